@@ -1,0 +1,98 @@
+// What the runtime's core and a back end know of each other. Not a public interface.
+#ifndef GENNC_BACKEND_H
+#define GENNC_BACKEND_H
+
+#include "model.h"
+
+// Sparse synapses in canonical order: by presynaptic neuron, then stably by postsynaptic neuron.
+typedef struct {
+    uint64_t *start; // of each row, and the end of the last
+    uint32_t *post;
+} gennc_rows;
+
+typedef struct {
+    uint64_t elements; // of one batch instance, as of now
+    void *initial;     // an array's first contents, or NULL for zeros; kept only during create
+} gennc_buffer_state;
+
+typedef struct {
+    uint64_t count;       // for a snippet, both are set by the back end
+    uint32_t longest_row;
+    gennc_rows edges;     // for GENNC_EDGES
+} gennc_synapse_state;
+
+struct gennc_sim {
+    const gennc_model *model;
+    uint64_t seed;
+    unsigned threads; // as asked for; create replaces it with the number in use
+    uint64_t step;    // the clock, in steps
+    uint64_t tick;    // steps ever taken
+    uint64_t *update_ticks; // calls so far of each update group
+    gennc_buffer_state *buffers;
+    gennc_synapse_state *synapses;
+    void *engine;            // the back end's own
+    struct gennc_core *core; // the core's own
+};
+
+// Buffers cross this interface flat, as [batch][element], with sparse synapses in canonical order.
+struct gennc_backend {
+    const char *name;
+    // Allocates every buffer, copies in the arrays, makes the synapses (calling
+    // gennc_set_synapse_count for each snippet's) and applies GENNC_FROM_CONSTANT and
+    // GENNC_FROM_KERNEL. The core then writes the variables that come from lists and files.
+    gennc_status (*create)(gennc_sim *sim);
+    // Also after a create that failed or never ran.
+    void (*destroy)(gennc_sim *sim);
+    // Both advance the clocks in `sim`, and may return before the work is done.
+    gennc_status (*step)(gennc_sim *sim, uint64_t steps);
+    gennc_status (*update)(gennc_sim *sim, uint32_t group);
+    // Waits for all work, reports its fault if any, and hands over the spikes still held.
+    // The core calls it between a step or update and any call below, or a change of the clock.
+    gennc_status (*finish)(gennc_sim *sim);
+    gennc_status (*read)(gennc_sim *sim, uint32_t buffer, uint64_t first, uint64_t count,
+                         void *values);
+    gennc_status (*write)(gennc_sim *sim, uint32_t buffer, const void *values);
+    // Gives an array or a ring room for the elements now in sim->buffers, all zero.
+    gennc_status (*resize)(gennc_sim *sim, uint32_t buffer);
+    // Fills the caller's arrays, for a group made by a snippet.
+    gennc_status (*read_rows)(gennc_sim *sim, uint32_t group, gennc_rows rows);
+    // The least and the greatest value of a buffer that is not empty.
+    gennc_status (*extremes)(gennc_sim *sim, uint32_t buffer, double *least, double *greatest);
+};
+
+// Each sets the message and returns the status to pass on.
+gennc_status gennc_fail(gennc_sim *sim, gennc_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+gennc_status gennc_fail_at(gennc_sim *sim, gennc_site site, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+gennc_status gennc_fail_with(gennc_sim *sim, const gennc_fault *fault);
+gennc_status gennc_out_of_memory(gennc_sim *sim, uint64_t bytes, const char *what);
+
+#define GENNC_TRY(call)                                                                            \
+    do {                                                                                           \
+        const gennc_status status_ = (call);                                                       \
+        if (status_ != GENNC_OK) return status_;                                                   \
+    } while (0)
+
+size_t gennc_type_bytes(gennc_type type);
+double gennc_as_double(gennc_type type, const void *values, uint64_t index);
+
+// Records a snippet's synapses and sizes the group's buffers. Fails if a row is longer than
+// max_connections.
+gennc_status gennc_set_synapse_count(gennc_sim *sim, uint32_t group, uint64_t count,
+                                     uint32_t longest_row);
+
+// Fails unless dendritic delays from `least` to `greatest` are legal for the group.
+gennc_status gennc_check_delays(gennc_sim *sim, uint32_t group, double least, double greatest);
+
+// The value of any binding but an address. A stride is that of the flat layout.
+gennc_arg gennc_bound_value(const gennc_sim *sim, const gennc_binding *binding);
+
+// Back ends hand over spikes as bits: a row of words for each step and, within it, batch instance.
+static inline uint64_t gennc_spike_words(uint32_t neurons) {
+    return ((uint64_t)neurons + 63) / 64;
+}
+gennc_status gennc_record_spikes(gennc_sim *sim, uint32_t population, uint64_t first_step,
+                                 uint64_t steps, const uint64_t *bits);
+
+#endif

@@ -1,0 +1,202 @@
+// The tables in which generated code describes a model to the runtime. Not a public interface.
+#ifndef GENNC_MODEL_H
+#define GENNC_MODEL_H
+
+#include "../gennc.h"
+#include "kernel.h"
+
+// Tables refer to each other by index.
+enum { GENNC_NONE = -1 };
+
+// A place in the GDL source, ready to print.
+typedef struct {
+    const char *location; // "file:line:column"
+    const char *excerpt;  // the line and its caret, each ending in a newline
+} gennc_site;
+
+typedef struct {
+    gennc_site site;
+    const char *message; // {0} and {1} stand for the values of the gennc_fault
+} gennc_fault_site;
+
+typedef enum {
+    GENNC_FROM_ZEROS,
+    GENNC_FROM_CONSTANT, // values[0] everywhere
+    GENNC_FROM_LIST,     // `count` values of the buffer's type
+    GENNC_FROM_FILE,     // `path`
+    GENNC_FROM_KERNEL,   // `call` fills one batch instance, which is repeated
+    GENNC_FROM_HOST,     // an array that is empty until the API supplies it
+} gennc_origin;
+
+// Where the first values of a buffer, or one side of explicit edges, come from.
+typedef struct {
+    gennc_origin origin;
+    const void *values;
+    uint64_t count;
+    const char *path;
+    int32_t call;
+    gennc_site site; // for errors in a list or a file
+} gennc_source;
+
+// What one batch instance of a buffer holds.
+typedef enum {
+    GENNC_PER_INSTANCE, // one value
+    GENNC_PER_NEURON,   // `elements` values
+    GENNC_PER_SYNAPSE,  // a value for each synapse of group `owner`: [pre][post], or sparse
+    GENNC_ARRAY,        // any number of values; `elements` to begin with
+    GENNC_INPUT,        // `elements` sums of arriving input, one for each neuron of `owner`
+    GENNC_DELAY_RING,   // [slot][neuron of `owner`]: input for tick k waits in slot k mod slots
+} gennc_extent;
+
+typedef struct {
+    const char *name; // "Pop.V"
+    bool hidden;      // the compiler's own, and unknown to the API
+    gennc_type type;
+    gennc_extent extent;
+    int32_t owner;
+    uint32_t batches;  // 1 without a batch axis
+    uint64_t elements; // 0 where only the runtime can tell
+    gennc_source source;
+} gennc_buffer;
+
+typedef enum {
+    GENNC_BIND_CONSTANT,   // `value`
+    GENNC_BIND_ADDRESS,    // of buffer `index`
+    GENNC_BIND_STRIDE,     // elements from one batch instance of buffer `index` to the next
+    GENNC_BIND_LENGTH,     // elements of array `index`
+    GENNC_BIND_RING_MASK,  // slots of ring `index`, a power of two, less one
+    GENNC_BIND_ROW_STRIDE, // max_connections of synapse group `index`, or else its longest row
+    GENNC_BIND_KEY,        // the random key for the seed and the stream whose hash is `value`
+} gennc_binding_kind;
+
+typedef struct {
+    gennc_binding_kind kind;
+    int32_t index;
+    gennc_arg value;
+} gennc_binding;
+
+// A kernel together with one group's arguments.
+typedef struct {
+    uint32_t kernel; // into the back end's table, or into host_kernels
+    uint32_t first_binding, binding_count;
+    bool serial; // it prints or writes arrays, so its elements must go one after another
+} gennc_call;
+
+typedef struct {
+    const char *name;
+    uint32_t size;
+    int32_t call; // one time step; none if a step does nothing
+    uint32_t cost; // rough operations for a neuron in a step
+    bool spikes;   // whether it can
+    bool recorded;
+} gennc_population;
+
+typedef enum { GENNC_DENSE, GENNC_BY_ROW, GENNC_BY_COLUMN, GENNC_EDGES } gennc_wiring;
+
+typedef struct {
+    const char *name;
+    gennc_site site;
+    uint32_t source, target; // populations
+    gennc_wiring wiring;
+    int32_t host_init;                // a call, or none
+    int32_t build;                    // the call that makes a row or a column
+    gennc_source edge_pre, edge_post; // lists hold uint32_t
+    uint32_t max_connections;         // 0 if not given
+    int32_t input;                    // the GENNC_INPUT buffer that it feeds
+    int32_t ring;                     // its GENNC_DELAY_RING, or none
+    int32_t delay;                    // the buffer of its stored dendritic delays, or none
+    uint32_t delay_limit;             // delays are below this; 0 if stored values decide
+} gennc_synapses;
+
+typedef enum {
+    GENNC_ON_ARRIVAL, // CPU: a whole row at a time
+    GENNC_WHEN_DUE,   // CPU: the part of a row with one dendritic delay at a time
+    GENNC_BY_SOURCE,  // GPU: a team of threads for each spike
+    GENNC_BY_TARGET,  // GPU: a block for each range of targets
+} gennc_delivery;
+
+// Synapse groups that leave one population and are stored and delivered as one.
+typedef struct {
+    const uint32_t *members; // synapse groups, whose buffers correspond in order
+    uint32_t member_count;
+    uint32_t axonal_delay;
+    gennc_delivery delivery;
+    int32_t call; // none if a spike does nothing
+} gennc_projection;
+
+typedef struct {
+    int32_t buffer;
+    gennc_fold fold;
+    bool over_batch, over_elements;
+} gennc_reduction;
+
+// One pass of a custom update, over batches x elements.
+typedef struct {
+    int32_t call;
+    uint32_t batches;
+    uint64_t elements;
+    int32_t sparse_group; // whose synapses are the elements, or none
+    const gennc_reduction *reductions;
+    uint32_t reduction_count;
+    uint32_t team;                    // GPU: threads that share a batch instance
+    bool split_elements, split_batch; // GPU: whether several teams share the axis
+} gennc_pass;
+
+typedef struct {
+    const char *name;
+    const gennc_pass *passes;
+    uint32_t pass_count;
+} gennc_update_group;
+
+// What a host_init block or the run block works with.
+typedef struct {
+    gennc_sim *sim;
+    gennc_arg *args;
+    const gennc_call *call;
+    gennc_fault fault;
+} gennc_host;
+
+// Returns the status of an API call that failed; a fault is left in host->fault.
+typedef gennc_status gennc_host_kernel(gennc_host *host);
+
+// Gives the array whose address is args[slot] `count` zeros, and brings args up to date.
+gennc_status gennc_host_allocate(gennc_host *host, uint32_t slot, uint64_t count);
+
+// Reads a whole CSV file. Only a model that names one refers to it, and so needs its library.
+typedef struct gennc_table gennc_table;
+typedef gennc_status gennc_table_reader(gennc_sim *sim, const gennc_source *source,
+                                        gennc_table *table);
+extern gennc_table_reader gennc_read_csv;
+
+typedef struct gennc_backend gennc_backend;
+extern const gennc_backend gennc_cpu_backend, gennc_cuda_backend;
+
+struct gennc_model {
+    const char *name;
+    double dt;
+    uint32_t batch_size;
+    uint64_t seed;
+    bool wide_targets; // CPU: synapses hold 32-bit targets, not 16-bit ones
+    bool persistent;   // GPU: one launch runs many steps
+
+    const gennc_buffer *buffers;
+    const gennc_population *populations;
+    const gennc_synapses *synapses;
+    const gennc_projection *projections; // in the order of delivery
+    const gennc_update_group *update_groups;
+    const gennc_call *calls;
+    const gennc_binding *bindings;
+    const gennc_fault_site *faults;
+    uint32_t buffer_count, population_count, synapse_group_count, projection_count;
+    uint32_t update_group_count, call_count, binding_count;
+
+    int32_t after_step; // an update group, or none
+    int32_t run;        // a call, or none
+    gennc_host_kernel *const *host_kernels;
+    gennc_table_reader *read_csv;
+
+    const gennc_backend *backend;
+    const void *step_code, *init_code; // the back end's own tables of kernels
+};
+
+#endif
