@@ -45,7 +45,7 @@ void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity, size
 
 // Loops with `item` pointing at each entry of a list that does not grow meanwhile.
 #define EACH(item, list)                                                                           \
-    for (__typeof__((list).items) item = (list).items;                                             \
+    for (__typeof__(*(list).items) *item = (list).items;                                           \
          item != NULL && item < (list).items + (list).count; item++)
 
 typedef LIST(const char *) Strings;
