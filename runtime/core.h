@@ -1,0 +1,95 @@
+// The state of the runtime's core, and what its files offer each other.
+#ifndef GENNC_CORE_H
+#define GENNC_CORE_H
+
+#include "names.h"
+#include "results.h"
+#include "spikes.h"
+#include "values.h"
+
+typedef struct {
+    char *text;   // NULL if there was no memory for it
+    bool located; // whether it starts with a place in the source
+} gennc_message;
+
+typedef struct {
+    bool awaited;          // a host() array that is not yet supplied
+    bool holds_delays;     // some synapse group's `delay`
+    int32_t next_in_group; // the next buffer with a value for each of the same synapses, or none
+} gennc_buffer_notes;
+
+typedef struct {
+    int32_t first_buffer;
+    uint64_t *place;    // of each edge in canonical order; NULL if they were given in that order
+    gennc_rows fetched; // a snippet's rows, once they have been asked for
+} gennc_group_notes;
+
+struct gennc_core {
+    gennc_message error;
+    gennc_status halted; // why the simulation cannot step, and in words:
+    gennc_message halt_reason;
+    bool built;       // whether gennc_create succeeded
+    bool outstanding; // whether the back end may still be at work
+    uint32_t awaited_arrays;
+    gennc_buffer_notes *buffers;
+    gennc_group_notes *groups;
+    gennc_names variables, populations, update_groups;
+    gennc_results results;
+    gennc_recorder recorder;
+};
+
+// error.c
+
+// "cannot VERB PATH: " and what errno says.
+gennc_status gennc_fail_io(gennc_sim *sim, const char *verb, const char *path);
+// Makes the failure just reported the answer to every later step.
+gennc_status gennc_halt(gennc_sim *sim, gennc_status status);
+gennc_status gennc_repeat_halt(gennc_sim *sim);
+// Zeros, even for a count of 0; or NULL, with the message set.
+void *gennc_allocate(gennc_sim *sim, uint64_t count, size_t size, const char *what);
+
+// simulate.c
+
+// Fails only if gennc_create did.
+gennc_status gennc_check_built(gennc_sim *sim);
+// Waits for the back end, if it has work, so that its buffers may be touched.
+gennc_status gennc_settle(gennc_sim *sim);
+
+// bindings.c
+
+gennc_status gennc_call_host(gennc_sim *sim, int32_t call);
+
+// synapses.c
+
+// Sizes a dense group, or one with explicit edges. The back end sizes a snippet's.
+gennc_status gennc_wire(gennc_sim *sim, uint32_t group);
+// Part of `Syn.pre` or `Syn.post`, in canonical order.
+gennc_status gennc_read_indices(gennc_sim *sim, const gennc_entry *entry, uint64_t first,
+                                uint64_t count, uint32_t *indices);
+
+// delays.c
+
+void gennc_size_rings(gennc_sim *sim);
+// Checks the delays that the back end has made, and grows the rings to fit them.
+gennc_status gennc_fit_initial_delays(gennc_sim *sim);
+// Likewise for values that are about to be written to a buffer of delays.
+gennc_status gennc_fit_new_delays(gennc_sim *sim, uint32_t buffer, const void *values,
+                                  size_t count);
+
+// access.c
+
+gennc_info gennc_buffer_info(const gennc_sim *sim, uint32_t buffer);
+// Writes the whole buffer from all of its values, or from one batch instance's.
+gennc_status gennc_store(gennc_sim *sim, uint32_t buffer, gennc_array values);
+// Gives an array or a ring `elements` zeros.
+gennc_status gennc_resize(gennc_sim *sim, uint32_t buffer, uint64_t elements);
+
+// load.c
+
+// Takes over `values` as the first contents of an array.
+void gennc_set_initial(gennc_sim *sim, uint32_t buffer, void *values, uint64_t count);
+void gennc_mark_supplied(gennc_sim *sim, uint32_t buffer);
+gennc_status gennc_load_arrays(gennc_sim *sim, const gennc_options *options);
+gennc_status gennc_load_variables(gennc_sim *sim);
+
+#endif

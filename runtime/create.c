@@ -1,0 +1,121 @@
+// Builds a simulation from a model's tables, and takes it down again.
+#include "core.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static gennc_status allocate_state(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    struct gennc_core *core = sim->core;
+#define ALLOCATE(table, count) (table = gennc_allocate(sim, count, sizeof *table, "tables"))
+    return ALLOCATE(sim->update_ticks, model->update_group_count) &&
+                   ALLOCATE(sim->buffers, model->buffer_count) &&
+                   ALLOCATE(core->buffers, model->buffer_count) &&
+                   ALLOCATE(sim->synapses, model->synapse_group_count) &&
+                   ALLOCATE(core->groups, model->synapse_group_count)
+               ? GENNC_OK
+               : GENNC_ERROR_MEMORY;
+}
+
+static void take_notes(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    struct gennc_core *core = sim->core;
+    for (uint32_t i = 0; i < model->synapse_group_count; i++) {
+        core->groups[i].first_buffer = GENNC_NONE;
+        if (model->synapses[i].delay != GENNC_NONE)
+            core->buffers[model->synapses[i].delay].holds_delays = true;
+    }
+    for (uint32_t i = 0; i < model->buffer_count; i++) {
+        const gennc_buffer *buffer = &model->buffers[i];
+        sim->buffers[i].elements = buffer->extent == GENNC_PER_INSTANCE ? 1 : buffer->elements;
+        core->buffers[i].awaited = buffer->source.origin == GENNC_FROM_HOST;
+        core->awaited_arrays += core->buffers[i].awaited;
+        if (buffer->extent == GENNC_PER_SYNAPSE) {
+            core->buffers[i].next_in_group = core->groups[buffer->owner].first_buffer;
+            core->groups[buffer->owner].first_buffer = (int32_t)i;
+        }
+    }
+}
+
+static gennc_status build_network(gennc_sim *sim, const gennc_options *options) {
+    const gennc_model *model = sim->model;
+    GENNC_TRY(gennc_load_arrays(sim, options));
+    for (uint32_t group = 0; group < model->synapse_group_count; group++) {
+        GENNC_TRY(gennc_call_host(sim, model->synapses[group].host_init));
+        GENNC_TRY(gennc_wire(sim, group));
+    }
+    gennc_size_rings(sim);
+    GENNC_TRY(model->backend->create(sim));
+    GENNC_TRY(gennc_load_variables(sim));
+    return gennc_fit_initial_delays(sim);
+}
+
+static void drop_initial_values(gennc_sim *sim) {
+    for (uint32_t i = 0; i < sim->model->buffer_count; i++) {
+        free(sim->buffers[i].initial);
+        sim->buffers[i].initial = NULL;
+    }
+}
+
+static gennc_status build(gennc_sim *sim, const gennc_options *options) {
+    GENNC_TRY(allocate_state(sim));
+    take_notes(sim);
+    GENNC_TRY(gennc_index_names(sim));
+    GENNC_TRY(gennc_start_recorder(sim));
+    GENNC_TRY(gennc_choose_results(sim, options->results, options->overwrite));
+    const gennc_status status = build_network(sim, options);
+    drop_initial_values(sim);
+    GENNC_TRY(status);
+    return gennc_remove_earlier_run(sim);
+}
+
+gennc_status gennc_create(const gennc_model *model, const gennc_options *options,
+                          gennc_sim **result) {
+    static const gennc_options defaults;
+    if (!options) options = &defaults;
+    struct {
+        gennc_sim sim;
+        struct gennc_core core;
+    } *block = malloc(sizeof *block);
+    gennc_sim *sim = *result = block ? &block->sim : NULL;
+    if (!sim) return GENNC_ERROR_MEMORY;
+    *sim = (gennc_sim){.model = model,
+                       .seed = options->has_seed ? options->seed : model->seed,
+                       .threads = options->threads,
+                       .core = &block->core};
+    block->core = (struct gennc_core){.error = {strdup(""), false}, .results = GENNC_NO_RESULTS};
+    const gennc_status status = build(sim, options);
+    sim->core->built = status == GENNC_OK;
+    return status ? gennc_halt(sim, status) : GENNC_OK;
+}
+
+static void free_synapses(gennc_sim *sim) {
+    for (uint32_t i = 0; sim->core->groups && i < sim->model->synapse_group_count; i++) {
+        free(sim->synapses[i].edges.start);
+        free(sim->synapses[i].edges.post);
+        free(sim->core->groups[i].fetched.start);
+        free(sim->core->groups[i].fetched.post);
+        free(sim->core->groups[i].place);
+    }
+    free(sim->synapses);
+    free(sim->core->groups);
+}
+
+void gennc_destroy(gennc_sim *sim) {
+    if (!sim) return;
+    struct gennc_core *core = sim->core;
+    gennc_flush(sim);
+    sim->model->backend->destroy(sim);
+    gennc_free_recorder(sim);
+    gennc_close_results(&core->results);
+    gennc_free_names(&core->variables);
+    gennc_free_names(&core->populations);
+    gennc_free_names(&core->update_groups);
+    free_synapses(sim);
+    free(sim->update_ticks);
+    free(sim->buffers);
+    free(core->buffers);
+    free(core->error.text);
+    free(core->halt_reason.text);
+    free(sim);
+}

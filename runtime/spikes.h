@@ -1,0 +1,30 @@
+// Recorded spikes.
+#ifndef GENNC_SPIKES_H
+#define GENNC_SPIKES_H
+
+#include <gennc/backend.h>
+
+// One population's spikes: the earlier ones on disk, the latest in memory.
+typedef struct {
+    char *name; // "Pop.spikes"; NULL unless it is recorded
+    uint64_t stored;
+    gennc_spike *held;
+    size_t held_count;
+    bool claimed, has_file;  // in the results folder
+    uint64_t *chunk_offsets; // or else in the temporary file
+} gennc_spike_log;
+
+typedef struct {
+    gennc_spike_log *logs; // one for each population
+    size_t chunk;          // the most spikes that a log holds in memory
+    FILE *temporary;       // full chunks of every log, when the run keeps no results
+    uint64_t temporary_bytes;
+} gennc_recorder;
+
+gennc_status gennc_start_recorder(gennc_sim *sim);
+void gennc_free_recorder(gennc_sim *sim);
+// Brings the result file of one population, or of all, up to date.
+gennc_status gennc_save_spikes(gennc_sim *sim, const char *population);
+gennc_status gennc_flush_spikes(gennc_sim *sim);
+
+#endif
