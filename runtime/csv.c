@@ -8,6 +8,7 @@
 #include <math.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 // What the first cell that is not empty makes of a row.
 typedef enum { BLANK_ROW, COMMENT_ROW, HEADING_ROW, NUMBER_ROW } row_kind;
@@ -78,8 +79,9 @@ static bool is_lost(const csv_reader *reader, const char *text, double value) {
 }
 
 static gennc_status refuse_cell(csv_reader *reader, const char *text, const char *problem) {
-    return REFUSE(reader, "line %zu, column %zu: \"%.40s\" %s", reader->line, reader->row.cells,
-                  text, problem);
+    enum { LONGEST_SHOWN = 40 };
+    return REFUSE(reader, "line %zu, column %zu: \"%.*s\" %s", reader->row.line, reader->row.cells,
+                  (int)MIN(strcspn(text, "\r\n"), LONGEST_SHOWN), text, problem);
 }
 
 static gennc_status refuse_gap(csv_reader *reader, size_t line, size_t column) {
@@ -100,13 +102,16 @@ static gennc_status append(csv_reader *reader, double value) {
     return GENNC_OK;
 }
 
+static const char *diagnose(const char *text) {
+    if (strpbrk(text, "\r\n")) return "runs past the end of its line; close the quote";
+    if (strchr(text, ','))
+        return "has a comma; write numbers with a decimal point and without thousands separators";
+    return "is not a number; write it as 12, -0.5 or 1e-3";
+}
+
 static gennc_status take_number(csv_reader *reader, const char *text) {
     double value;
-    if (!parse_number(reader, text, &value))
-        return refuse_cell(reader, text,
-                           strchr(text, ',') ? "has a comma; write numbers with a decimal point "
-                                               "and without thousands separators"
-                                             : "is not a number; write it as 12, -0.5 or 1e-3");
+    if (!parse_number(reader, text, &value)) return refuse_cell(reader, text, diagnose(text));
     if (is_lost(reader, text, value))
         return refuse_cell(reader, text, "is too large for a double to hold; use a .npy file");
     return append(reader, value);
@@ -206,9 +211,7 @@ static gennc_status parse_lines(csv_reader *reader, struct csv_parser *parser, c
         if (csv_parse(parser, text, length, on_cell, on_row, reader) != length)
             return gennc_out_of_memory(reader->sim, length, "a line of CSV");
     }
-    if (!reader->status && csv_fini(parser, on_cell, on_row, reader) != 0)
-        return REFUSE(reader, "line %zu is reached within a quotation; close the quote",
-                      reader->line);
+    csv_fini(parser, on_cell, on_row, reader);
     GENNC_TRY(reader->status);
     return reader->count > 0 ? GENNC_OK : REFUSE(reader, "it holds no numbers");
 }
@@ -221,7 +224,7 @@ static gennc_status parse(gennc_sim *sim, const char *text, gennc_table *table) 
                          .separator = find_separator(text)};
     if (!reader.c_locale) return gennc_fail_io(sim, "use", "the C locale");
     struct csv_parser parser;
-    csv_init(&parser, CSV_APPEND_NULL | CSV_STRICT_FINI);
+    csv_init(&parser, CSV_APPEND_NULL);
     csv_set_delim(&parser, (unsigned char)reader.separator);
     const gennc_status status = parse_lines(&reader, &parser, text);
     csv_free(&parser);
