@@ -3,6 +3,7 @@
 #include "table.h"
 
 #include <csv.h>
+#include <ctype.h>
 #include <errno.h>
 #include <locale.h>
 #include <math.h>
@@ -16,9 +17,10 @@ typedef enum { BLANK_ROW, COMMENT_ROW, HEADING_ROW, NUMBER_ROW } row_kind;
 typedef struct {
     row_kind kind;
     size_t line;
-    size_t cells;  // so far, with the empty ones
-    size_t indent; // empty cells before the first that is not
-    size_t width;  // cells from there to the last that is not empty
+    size_t cells;        // so far, with the empty ones
+    size_t indent;       // empty cells before the first that is not
+    size_t width;        // cells from there to the last that is not empty
+    bool ends_in_number; // a heading such as "about 0.5"
 } csv_row;
 
 typedef struct {
@@ -51,16 +53,25 @@ static bool parse_number(const csv_reader *reader, const char *text, double *val
     return end != text && *end == '\0';
 }
 
+// In UTF-8, with the full-width digits of East Asian keyboards.
+static bool is_digit(const unsigned char *c) {
+    return isdigit(*c) || (c[0] == 0xEF && c[1] == 0xBC && c[2] >= 0x90 && c[2] <= 0x99);
+}
+
+// Roughly: the lead bytes left out are those of UTF-8's signs, dashes and spaces.
+static bool is_letter(const unsigned char *c) {
+    return *c < 0x80 ? isalpha(*c) : *c >= 0xC3 && *c != 0xE2 && *c != 0xEF;
+}
+
 // A mistyped or missing first value must not pass for a heading, and so be dropped.
 static bool is_heading(const char *text) {
     static const char *const missing[] = {"NA", "N/A", "null", "None", "#N/A"};
     for (size_t i = 0; i < sizeof missing / sizeof *missing; i++)
         if (strcasecmp(text, missing[i]) == 0) return false;
     if (text[0] == '#' && strchr(text, '!')) return false; // #DIV/0! and its kin
-    const char *first = text + strcspn(text, "0123456789");
-    for (const char *c = text; c < first; c++)
-        if ((*c | 0x20) >= 'a' && (*c | 0x20) <= 'z') return true;
-    return !*first && (unsigned char)text[0] >= 0x80;
+    for (const unsigned char *c = (const unsigned char *)text; *c && !is_digit(c); c++)
+        if (is_letter(c)) return true;
+    return false;
 }
 
 static row_kind classify(const csv_reader *reader, const char *text) {
@@ -117,22 +128,35 @@ static gennc_status take_number(csv_reader *reader, const char *text) {
     return append(reader, value);
 }
 
+static gennc_status take_heading(csv_reader *reader, const char *text) {
+    double value;
+    const char *space = strrchr(text, ' ');
+    reader->row.ends_in_number = space && parse_number(reader, space + 1, &value);
+    if (reader->separator == ' ' || !parse_number(reader, text, &value)) return GENNC_OK;
+    return refuse_cell(reader, text,
+                       "is a number in a row that starts with text; leave only numbers in the row");
+}
+
 static gennc_status take_cell(csv_reader *reader, const char *text) {
     csv_row *row = &reader->row;
     if (!*text && reader->separator == ' ') return GENNC_OK;
     row->cells++;
     if (!*text) return GENNC_OK;
-    if (row->kind == BLANK_ROW)
-        *row = (csv_row){classify(reader, text), reader->line, row->cells, row->cells - 1, 0};
+    if (row->kind == BLANK_ROW) {
+        row->kind = classify(reader, text);
+        row->line = reader->line;
+        row->indent = row->cells - 1;
+    }
     const size_t next_column = row->indent + row->width + 1;
     row->width = row->cells - row->indent;
-    double value;
-    if (row->kind == HEADING_ROW && reader->separator != ' ' && parse_number(reader, text, &value))
-        return refuse_cell(reader, text,
-                           "is a number in a row that starts with text; remove the row's label");
+    if (row->kind == HEADING_ROW) return take_heading(reader, text);
     if (row->kind != NUMBER_ROW) return GENNC_OK;
     if (row->cells != next_column) return refuse_gap(reader, row->line, next_column);
     return take_number(reader, text);
+}
+
+static bool is_whole(double value) {
+    return value == trunc(value);
 }
 
 static gennc_status check_against_heading(csv_reader *reader) {
@@ -142,7 +166,13 @@ static gennc_status check_against_heading(csv_reader *reader) {
                       "line %zu: column %zu has no heading, as if it numbered the rows; remove "
                       "it (index=False in pandas), or give it a heading if it holds values",
                       heading->line, row->indent + 1);
-    if (reader->separator == ',' && heading->width == 1 && row->width == 2)
+    if (row->width == 1 && heading->ends_in_number)
+        return REFUSE(reader,
+                      "line %zu could be a heading or the first value; remove its text or its "
+                      "number",
+                      heading->line);
+    if (reader->separator == ',' && heading->width == 1 && row->width == 2 &&
+        is_whole(reader->values[0]) && is_whole(reader->values[1]))
         return REFUSE(reader,
                       "line %zu has two values under the one heading of line %zu; replace a "
                       "decimal comma with a point, or give each column a heading",
@@ -152,6 +182,8 @@ static gennc_status check_against_heading(csv_reader *reader) {
 
 static gennc_status end_row(csv_reader *reader) {
     const csv_row *row = &reader->row, *first = &reader->first;
+    // A blank line has no cell. This is "", as pandas writes a value missing from a lone column.
+    if (row->kind == BLANK_ROW && row->cells == 1) return refuse_gap(reader, reader->line, 1);
     if (row->kind == HEADING_ROW) reader->heading = *row;
     if (row->kind != NUMBER_ROW) return GENNC_OK;
     if (first->kind == BLANK_ROW) {

@@ -12,6 +12,7 @@ static const char *const spellings[] = {
     "a\tb\tc\n1\t2.5\t3\n-4\t5\t0\n",
     "Voltages; by batch, in mV\n\nn0,n1,n2\n1, 2.5, 3,\n\n-4, +5, 0,\n\n",
     "# a b c\n 1.0e+00  2.5e+00  3.0e+00\n-4.0e+00  5.0e+00  0.0e+00\n# end\n",
+    "\u91CD\u307F\n1\n2.5\n3\n-4\n5\n0\n \n",
     ",TRUE,2.5,3\n,-4,5,false\n",
 };
 
@@ -27,6 +28,9 @@ static const struct {
     {"1,2,3\n,5,6\n", "line 2, column 1 is empty"},
     {"NA\n1\n2\n3\n", "\"NA\" is not a number"},
     {"#DIV/0!\n1\n2\n3\n", "\"#DIV/0!\" is not a number"},
+    {"about 0.5\n1\n2\n3\n", "line 1 could be a heading or the first value"},
+    {"\uFF15\n1\n2\n3\n", "is not a number"},
+    {"1\n\"\"\n2\n3\n", "line 2, column 1 is empty"},
     {"1.O\n1\n2\n3\n", "\"1.O\" is not a number"},
     {"1\n2\n3\ntotal\n", "line 4, column 1: \"total\""},
     {"x,2,3\n4,5,6\n", "a number in a row that starts with text"},
