@@ -1,0 +1,147 @@
+// The functions of <math.h> on vectors. Part of vector.h.
+
+// Those that are a few instructions. Adding the greatest value below a half makes `round` right
+// even for that value itself.
+#define GENNC_SHORT_FUNCTIONS(V, nearly_half)                                                      \
+    GENNC_INLINE V V##_nearbyint(V x) {                                                            \
+        return V##_rint(x);                                                                        \
+    }                                                                                              \
+    GENNC_INLINE V V##_round(V x) {                                                                \
+        return V##_trunc(x + V##_copysign(V##_splat(nearly_half), x));                             \
+    }                                                                                              \
+    GENNC_INLINE V V##_fmin(V a, V b) {                                                            \
+        return V##_select(V##_eq(b, b), V##_lesser(a, b), a);                                      \
+    }                                                                                              \
+    GENNC_INLINE V V##_fmax(V a, V b) {                                                            \
+        return V##_select(V##_eq(b, b), V##_greater(a, b), a);                                     \
+    }                                                                                              \
+    GENNC_INLINE V V##_fdim(V a, V b) {                                                            \
+        return V##_select(V##_le(a, b), V##_splat(0), a - b);                                      \
+    }                                                                                              \
+    GENNC_INLINE V V##_exp(V x) {                                                                  \
+        return V##_exact_exp(x);                                                                   \
+    }                                                                                              \
+    GENNC_INLINE V V##_log(V x) {                                                                  \
+        return V##_exact_log(x);                                                                   \
+    }
+GENNC_SHORT_FUNCTIONS(vf32, 0x1.fffffep-2f)
+GENNC_SHORT_FUNCTIONS(rf64, 0x1.fffffffffffffp-2)
+
+// Those that are calls: to glibc's libmvec if it has them, or else to libm for each lane.
+#define GENNC_LIBM_UNARY(V, name, f, abi)                                                          \
+    GENNC_INLINE V V##_##name(V x) {                                                               \
+        return GENNC_BY_LANES(V, name##f(x[lane]));                                                \
+    }
+#define GENNC_LIBM_BINARY(V, name, f, abi)                                                         \
+    GENNC_INLINE V V##_##name(V a, V b) {                                                          \
+        return GENNC_BY_LANES(V, name##f(a[lane], b[lane]));                                       \
+    }
+#define GENNC_LIBMVEC_UNARY(V, name, f, abi)                                                       \
+    __attribute__((const)) V V##_##name(V x) __asm__(abi "v_" #name #f);
+#define GENNC_LIBMVEC_BINARY(V, name, f, abi)                                                      \
+    __attribute__((const)) V V##_##name(V a, V b) __asm__(abi "vv_" #name #f);
+
+#if GENNC_AVX512
+#define GENNC_DOUBLE_ABI "_ZGVeN8"
+#else
+#define GENNC_DOUBLE_ABI "_ZGVdN4"
+#endif
+#if LANES == 16
+#define GENNC_FLOAT_ABI "_ZGVeN16"
+#elif LANES == 8
+#define GENNC_FLOAT_ABI "_ZGVdN8"
+#else
+#define GENNC_FLOAT_ABI "_ZGVbN4"
+#endif
+
+#if GENNC_AVX2 && __GLIBC__ == 2 && __GLIBC_MINOR__ >= 22
+#define GENNC_GLIBC_2_22 GENNC_LIBMVEC
+#else
+#define GENNC_GLIBC_2_22 GENNC_LIBM
+#endif
+#if GENNC_AVX2 && __GLIBC__ == 2 && __GLIBC_MINOR__ >= 35
+#define GENNC_GLIBC_2_35 GENNC_LIBMVEC
+#else
+#define GENNC_GLIBC_2_35 GENNC_LIBM
+#endif
+
+#define GENNC_UNARY_CALL(library, name)                                                            \
+    GENNC_OP(library, UNARY)                                                                       \
+    (vf32, name, f, GENNC_FLOAT_ABI) GENNC_OP(library, UNARY)(rf64, name, , GENNC_DOUBLE_ABI)      \
+        GENNC_WIDE_UNARY(f64, name)
+#define GENNC_BINARY_CALL(library, name)                                                           \
+    GENNC_OP(library, BINARY)                                                                      \
+    (vf32, name, f, GENNC_FLOAT_ABI) GENNC_OP(library, BINARY)(rf64, name, , GENNC_DOUBLE_ABI)     \
+        GENNC_WIDE_BINARY(f64, name, vf64)
+
+GENNC_UNARY_CALL(GENNC_GLIBC_2_22, sin)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_22, cos)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, tan)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, asin)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, acos)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, atan)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, sinh)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, cosh)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, tanh)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, asinh)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, acosh)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, atanh)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, expm1)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, exp2)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, log1p)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, log2)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, log10)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, cbrt)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, erf)
+GENNC_UNARY_CALL(GENNC_GLIBC_2_35, erfc)
+GENNC_BINARY_CALL(GENNC_GLIBC_2_35, atan2)
+GENNC_BINARY_CALL(GENNC_GLIBC_2_35, hypot)
+GENNC_UNARY_CALL(GENNC_LIBM, tgamma)
+GENNC_UNARY_CALL(GENNC_LIBM, lgamma)
+GENNC_BINARY_CALL(GENNC_LIBM, fmod)
+GENNC_BINARY_CALL(GENNC_LIBM, remainder)
+GENNC_BINARY_CALL(GENNC_LIBM, nextafter)
+
+GENNC_WIDE_UNARY(f64, sqrt)
+GENNC_WIDE_UNARY(f64, ceil)
+GENNC_WIDE_UNARY(f64, floor)
+GENNC_WIDE_UNARY(f64, round)
+GENNC_WIDE_UNARY(f64, rint)
+GENNC_WIDE_UNARY(f64, trunc)
+GENNC_WIDE_UNARY(f64, nearbyint)
+GENNC_WIDE_UNARY(f64, fabs)
+GENNC_WIDE_UNARY(f64, exp)
+GENNC_WIDE_UNARY(f64, log)
+GENNC_WIDE_UNARY(f64, exact_exp)
+GENNC_WIDE_UNARY(f64, exact_log)
+GENNC_WIDE_BINARY(f64, fmin, vf64)
+GENNC_WIDE_BINARY(f64, fmax, vf64)
+GENNC_WIDE_BINARY(f64, fdim, vf64)
+GENNC_WIDE_BINARY(f64, copysign, vf64)
+GENNC_WIDE_BINARY(f64, exact_pow, vf64)
+GENNC_WIDE_BINARY(f64, pow_for_floats, vf64)
+
+GENNC_INLINE vf64 vf64_fma(vf64 a, vf64 b, vf64 c) {
+    return GENNC_BY_PARTS(vf64,
+                          rf64_fma(vf64_part(a, part), vf64_part(b, part), vf64_part(c, part)));
+}
+
+GENNC_INLINE vf32 vf32_exact_pow(vf32 x, vf32 y) {
+    return vf32_from_vf64(vf64_pow_for_floats(vf64_from_vf32(x), vf64_from_vf32(y)));
+}
+
+#define GENNC_EXPONENT_FUNCTIONS(V, f)                                                             \
+    GENNC_INLINE V V##_pow(V x, V y) {                                                             \
+        return V##_exact_pow(x, y);                                                                \
+    }                                                                                              \
+    GENNC_INLINE V V##_ldexp(V x, vi32 n) {                                                        \
+        return GENNC_BY_LANES(V, ldexp##f(x[lane], n[lane]));                                      \
+    }                                                                                              \
+    GENNC_INLINE V V##_scalbn(V x, vi32 n) {                                                       \
+        return V##_ldexp(x, n);                                                                    \
+    }                                                                                              \
+    GENNC_INLINE vi32 V##_ilogb(V x) {                                                             \
+        return GENNC_BY_LANES(vi32, ilogb##f(x[lane]));                                            \
+    }
+GENNC_EXPONENT_FUNCTIONS(vf32, f)
+GENNC_EXPONENT_FUNCTIONS(vf64, )
