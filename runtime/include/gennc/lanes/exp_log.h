@@ -20,8 +20,8 @@
 #define LEAST_NORMAL 0x1p-1022
 #define WHOLE 0x1p52
 #define EXP_LIMIT 800
-#define LN2_HIGH 0x1.62e42ffp-1
-#define LN2_LOW -4.2009150726810846e-11
+#define LN2_HIGH 0x1.62e42feep-1
+#define LN2_LOW 1.9082149292705877e-10
 #endif
 
 GENNC_INLINE REAL FN(fabs)(REAL x) {

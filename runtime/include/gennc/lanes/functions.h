@@ -17,15 +17,56 @@
     }                                                                                              \
     GENNC_INLINE V V##_fdim(V a, V b) {                                                            \
         return V##_select(V##_le(a, b), V##_splat(0), a - b);                                      \
-    }                                                                                              \
-    GENNC_INLINE V V##_exp(V x) {                                                                  \
-        return V##_exact_exp(x);                                                                   \
-    }                                                                                              \
-    GENNC_INLINE V V##_log(V x) {                                                                  \
-        return V##_exact_log(x);                                                                   \
     }
 GENNC_SHORT_FUNCTIONS(vf32, 0x1.fffffep-2f)
 GENNC_SHORT_FUNCTIONS(rf64, 0x1.fffffffffffffp-2)
+
+#if LANES == 16
+// With the 32nd roots of 2 in two registers, a parabola covers the rest, to within 2 ulp.
+GENNC_INLINE vf32 vf32_exp(vf32 x) {
+    const vf32 low_roots = {1,           1.0218972f,  1.04427373f, 1.06714046f,
+                            1.09050775f, 1.1143868f,  1.13878858f, 1.1637249f,
+                            1.18920708f, 1.21524739f, 1.24185777f, 1.26905096f,
+                            1.29683959f, 1.32523668f, 1.35425556f, 1.38390994f};
+    const vf32 high_roots = {1.41421354f, 1.44518077f, 1.47682619f, 1.50916445f,
+                             1.54221082f, 1.5759809f,  1.61049032f, 1.64575553f,
+                             1.68179286f, 1.71861935f, 1.75625217f, 1.79470909f,
+                             1.8340081f,  1.87416768f, 1.91520655f, 1.95714414f};
+    x = vf32_within(x, vf32_splat(110));
+    vf32 index = x * 1.44269504f + 0x1.8p18f, n = index - 0x1.8p18f;
+    vf32 r = x - vf32_ln2_high_times(n) - vf32_ln2_low_times(n);
+    vf32 root =
+        GENNC_ASM(vf32, "vpermi2ps %2, %1, %0", "v"(low_roots), "v"(high_roots), "0"(index));
+    return vf32_scale(root * r * (r * 0.5000049f + 1.00001466f) + root, n);
+}
+#else
+GENNC_INLINE vf32 vf32_exp(vf32 x) {
+    return vf32_exact_exp(x);
+}
+#endif
+
+GENNC_INLINE rf64 rf64_exp(rf64 x) {
+    return rf64_exact_exp(x);
+}
+
+#if GENNC_AVX512
+// These instructions give an infinite exponent or a NaN mantissa just where the result is such.
+#define GENNC_LOG(V, kind)                                                                         \
+    GENNC_INLINE V V##_log(V x) {                                                                  \
+        V mantissa = GENNC_ASM(V, "vgetmant" kind " $12, %1, %0", "v"(x));                         \
+        V exponent = GENNC_ASM(V, "vgetexp" kind " %1, %0", "v"(x));                               \
+        __auto_type large = V##_gt(mantissa, V##_splat(1.4142135623730951));                       \
+        return V##_log_factored((V##_factored){V##_select(large, mantissa / 2, mantissa),          \
+                                               V##_select(large, exponent + 1, exponent)});        \
+    }
+#else
+#define GENNC_LOG(V, kind)                                                                         \
+    GENNC_INLINE V V##_log(V x) {                                                                  \
+        return V##_exact_log(x);                                                                   \
+    }
+#endif
+GENNC_LOG(vf32, "ps")
+GENNC_LOG(rf64, "pd")
 
 // Those that are calls: to glibc's libmvec if it has them, or else to libm for each lane.
 #define GENNC_LIBM_UNARY(V, name, f, abi)                                                          \

@@ -11,8 +11,9 @@ GENNC_INLINE gennc_source gennc_source_at(u64 key, u32 batch, u64 tick) {
 }
 
 GENNC_INLINE u64_block gennc_block(gennc_source source, u32 low, u32 high, u32 index) {
-    u64_block counter = {{low, high, source.tick, index}};
-    return u64_philox(counter, source.key_low, source.key_high);
+    u64_block block = {{low, high, source.tick, index}};
+    u64_philox(&block, 1, source.key_low, source.key_high);
+    return block;
 }
 
 // Indexing would move the block out of a GPU's registers.

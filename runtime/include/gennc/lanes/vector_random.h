@@ -1,8 +1,7 @@
 // Random numbers in every lane, equal to those of scalar_random.h. Part of vector.h.
 
-GENNC_INLINE ru64_block ru64_block_at(gennc_source source, ru64 low, ru64 high, ru64 index) {
-    ru64_block counter = {{low, high, ru64_splat(source.tick), index}};
-    return ru64_philox(counter, ru64_splat(source.key_low), ru64_splat(source.key_high));
+GENNC_INLINE void ru64_generate(gennc_source source, ru64_block *blocks, int count) {
+    ru64_philox(blocks, count, ru64_splat(source.key_low), ru64_splat(source.key_high));
 }
 
 // Interleaves the low halves of two registers' lanes.
@@ -14,15 +13,16 @@ GENNC_INLINE ru64 ru64_interleave(ru64 even, ru64 odd) {
 GENNC_INLINE void gennc_site_words(u32 words[64], u64 key, u32 batch, u64 tick, u32 site,
                                    u64 first) {
     gennc_source source = gennc_source_at(key, batch, tick);
-    ru64 high = ru64_splat(first / 4 >> 32), index = ru64_splat(GENNC_SITE_BIT | site);
+    ru64 high = ru64_splat(first / 4 >> 32), ticks = ru64_splat(source.tick);
+    ru64 index = ru64_splat(GENNC_SITE_BIT | site);
     for (int i = 0; i < 16; i += 2 * GENNC_PART_LANES) {
         ru64 low = 2 * ru64_iota(0) + (first / 4 + i);
-        ru64_block even = ru64_block_at(source, low, high, index);
-        ru64_block odd = ru64_block_at(source, low + 1, high, index);
+        ru64_block pair[2] = {{{low, high, ticks, index}}, {{low + 1, high, ticks, index}}};
+        ru64_generate(source, pair, 2);
         GENNC_UNROLL
         for (int n = 0; n < 4; n++)
             GENNC_AT(u64, GENNC_PART_LANES, words + 16 * n + i) =
-                ru64_interleave(even.word[n], odd.word[n]);
+                ru64_interleave(pair[0].word[n], pair[1].word[n]);
     }
 }
 
@@ -33,7 +33,13 @@ typedef struct {
 } vstream;
 
 GENNC_INLINE vstream vstream_open(u64 key, u32 batch, u64 tick, vu32 low, vu32 high) {
-    return (vstream){.source = gennc_source_at(key, batch, tick), .low = low, .high = high};
+    // An initialiser would clear the whole structure first, and with a slow string instruction.
+    vstream stream;
+    stream.source = gennc_source_at(key, batch, tick);
+    stream.low = low;
+    stream.high = high;
+    stream.drawn = stream.word[0] = stream.word[1] = stream.word[2] = stream.word[3] = (vu32){0};
+    return stream;
 }
 
 // As `part` goes, the even and then the odd lanes of x, or all of them if they fit.
@@ -59,8 +65,9 @@ GENNC_OUTLINE void vstream_refill(vstream *stream) {
     GENNC_UNROLL
     for (int part = 0; part < GENNC_PARTS; part++)
         blocks[part] =
-            ru64_block_at(stream->source, vu32_spread(stream->low, part),
-                          vu32_spread(stream->high, part), vu32_spread(stream->drawn >> 2, part));
+            (ru64_block){{vu32_spread(stream->low, part), vu32_spread(stream->high, part),
+                          ru64_splat(stream->source.tick), vu32_spread(stream->drawn >> 2, part)}};
+    ru64_generate(stream->source, blocks, GENNC_PARTS);
     GENNC_UNROLL
     for (int n = 0; n < 4; n++)
         stream->word[n] = vu32_collect(blocks[0].word[n], blocks[GENNC_PARTS - 1].word[n]);
