@@ -41,7 +41,6 @@ GENNC_WIDE_BINARY(f64, greater, vf64)
     }
 #define GENNC_CONVERSIONS_FROM(From, a, b, c)                                                      \
     GENNC_CONVERSION(vf32, From)                                                                   \
-    GENNC_CONVERSION(vf64, From)                                                                   \
     GENNC_CONVERSION(a, From)                                                                      \
     GENNC_CONVERSION(b, From)                                                                      \
     GENNC_CONVERSION(c, From)
@@ -51,6 +50,26 @@ GENNC_CONVERSIONS_FROM(vi64, vi32, vu32, vu64)
 GENNC_CONVERSIONS_FROM(vu64, vi32, vu32, vi64)
 GENNC_CONVERSION(vf32, vf64)
 GENNC_CONVERSION(vf64, vf32)
+GENNC_CONVERSION(vf64, vi64)
+GENNC_CONVERSION(vf64, vu64)
+
+#if LANES == 16
+// Left to do these itself, GCC 12 crashes when the operand is in memory.
+#define GENNC_TO_DOUBLES(V, instruction)                                                           \
+    GENNC_INLINE vf64 vf64_from_##V(V x) {                                                         \
+        union {                                                                                    \
+            V whole;                                                                               \
+            i32 __attribute__((vector_size(32))) half[2];                                          \
+        } halves = {x};                                                                            \
+        return GENNC_BY_PARTS(vf64,                                                                \
+                              GENNC_ASM(rf64, instruction " %1, %0", "v"(halves.half[part])));     \
+    }
+GENNC_TO_DOUBLES(vi32, "vcvtdq2pd")
+GENNC_TO_DOUBLES(vu32, "vcvtudq2pd")
+#else
+GENNC_CONVERSION(vf64, vi32)
+GENNC_CONVERSION(vf64, vu32)
+#endif
 
 #define GENNC_VECTOR_TRUNCATE(T, To, lowest, highest)                                              \
     GENNC_INLINE v##To v##To##_from_v##T(v##T x) {                                                 \
