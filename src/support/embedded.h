@@ -13,6 +13,8 @@ typedef struct {
 // Each table ends in an entry without a path.
 extern const EmbeddedFile embedded_library[];      // the built-in models
 extern const EmbeddedFile embedded_runtime[];      // what every generated folder needs
+extern const EmbeddedFile embedded_cpu_runtime[];  // what the C back end adds
 extern const EmbeddedFile embedded_cuda_runtime[]; // what the CUDA back end adds
+extern const EmbeddedFile embedded_csv_runtime[];  // what a model that reads CSV adds
 
 #endif

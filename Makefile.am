@@ -1,0 +1,247 @@
+# gennc, the runtime and model library that it carries inside, and the tests.
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -Igenerated -I$(srcdir)/runtime/include \
+	$(JANSSON_CFLAGS)
+AM_CFLAGS = -std=gnu11 -Wall -Wextra $(SANITIZE_FLAGS)
+ARFLAGS = crD
+
+EXTRA_DIST = build-aux/embed.sh src/lexer/lexer.l src/parser/grammar.y \
+	$(model_library) $(runtime_headers) $(cuda_runtime)
+CLEANFILES = $(nodist_libcompiler_a_SOURCES) $(nodist_gennc_SOURCES) $(runtime_objects)
+
+## The compiler
+
+bin_PROGRAMS = gennc
+gennc_SOURCES = \
+	src/driver/build_key.c \
+	src/driver/build_key.h \
+	src/driver/cache.c \
+	src/driver/cache.h \
+	src/driver/digest.c \
+	src/driver/digest.h \
+	src/driver/files.c \
+	src/driver/files.h \
+	src/driver/folder.c \
+	src/driver/folder.h \
+	src/driver/generate.c \
+	src/driver/generate.h \
+	src/driver/main.c \
+	src/driver/options.c \
+	src/driver/options.h \
+	src/driver/package.c \
+	src/driver/package.h \
+	src/driver/run.c \
+	src/driver/run.h
+gennc_LDADD = libcompiler.a $(JANSSON_LIBS) -lm
+nodist_gennc_SOURCES = generated/embedded_runtime.c
+
+noinst_LIBRARIES = libcompiler.a
+libcompiler_a_SOURCES = \
+	src/support/arena.c \
+	src/support/arena.h \
+	src/support/diagnostics.c \
+	src/support/diagnostics.h \
+	src/support/embedded.h \
+	src/support/file.c \
+	src/support/file.h \
+	src/support/map.c \
+	src/support/map.h \
+	src/support/span.c \
+	src/support/spelling.c \
+	src/support/text.c \
+	src/support/text.h \
+	src/support/utf8.h \
+	src/lexer/lexer.h \
+	src/parser/complaints.c \
+	src/parser/depth.c \
+	src/parser/literals.c \
+	src/parser/parse.c \
+	src/parser/parse.h \
+	src/parser/parser.h \
+	src/parser/recovery.c \
+	src/parser/syntax.c \
+	src/parser/syntax.h \
+	src/parser/tokens.c \
+	src/parser/types.c \
+	src/ir/axes.c \
+	src/ir/axes.h \
+	src/ir/bind.c \
+	src/ir/bind.h \
+	src/ir/check.h \
+	src/ir/check_call.c \
+	src/ir/check_expr.c \
+	src/ir/check_name.c \
+	src/ir/check_printf.c \
+	src/ir/check_run.c \
+	src/ir/check_stmt.c \
+	src/ir/code.c \
+	src/ir/code.h \
+	src/ir/compile.c \
+	src/ir/compile.h \
+	src/ir/constant.c \
+	src/ir/constant.h \
+	src/ir/definition.c \
+	src/ir/definition.h \
+	src/ir/elaborate.c \
+	src/ir/functions.c \
+	src/ir/functions.h \
+	src/ir/groups.c \
+	src/ir/inline.c \
+	src/ir/lower.c \
+	src/ir/lower.h \
+	src/ir/network.c \
+	src/ir/network.h \
+	src/ir/program.c \
+	src/ir/program.h \
+	src/ir/strategy.c \
+	src/ir/strategy.h \
+	src/ir/types.c \
+	src/ir/types.h \
+	src/ir/updates.c \
+	src/emit/emit.h
+nodist_libcompiler_a_SOURCES = \
+	generated/embedded_library.c \
+	generated/lexer.c \
+	generated/parser/grammar.c \
+	generated/parser/grammar.h
+
+generated/lexer.c: src/lexer/lexer.l
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(FLEX) -o $@ $<
+
+# A pattern rule, so that make knows that one run of bison writes both files.
+generated/parser/%.c generated/parser/%.h: src/parser/%.y
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(BISON) -Wall -d -o generated/parser/$*.c $<
+
+$(libcompiler_a_OBJECTS): | generated/parser/grammar.h
+
+## The runtime, compiled for any processor of this family
+
+runtime_cflags = $(AM_CFLAGS) -fPIC -ffp-contract=off
+noinst_LIBRARIES += libcore.a libcpu.a libcsvreader.a
+
+libcore_a_CFLAGS = $(runtime_cflags)
+libcore_a_SOURCES = \
+	runtime/access.c \
+	runtime/bindings.c \
+	runtime/core.h \
+	runtime/create.c \
+	runtime/delays.c \
+	runtime/error.c \
+	runtime/format.c \
+	runtime/load.c \
+	runtime/names.c \
+	runtime/names.h \
+	runtime/npy.c \
+	runtime/npy.h \
+	runtime/output.c \
+	runtime/program.c \
+	runtime/results.c \
+	runtime/results.h \
+	runtime/simulate.c \
+	runtime/spikes.c \
+	runtime/spikes.h \
+	runtime/synapses.c \
+	runtime/table.c \
+	runtime/table.h \
+	runtime/values.c \
+	runtime/values.h
+
+libcpu_a_CFLAGS = $(runtime_cflags) $(OPENMP_CFLAGS)
+libcpu_a_SOURCES =
+
+libcsvreader_a_CFLAGS = $(runtime_cflags)
+libcsvreader_a_SOURCES = runtime/csv.c
+
+runtime_headers = \
+	runtime/include/gennc.h \
+	runtime/include/gennc/backend.h \
+	runtime/include/gennc/kernel.h \
+	runtime/include/gennc/lanes/bit_masks.h \
+	runtime/include/gennc/lanes/double_variates.h \
+	runtime/include/gennc/lanes/exp_log.h \
+	runtime/include/gennc/lanes/float_variates.h \
+	runtime/include/gennc/lanes/functions.h \
+	runtime/include/gennc/lanes/instructions.h \
+	runtime/include/gennc/lanes/lane_masks.h \
+	runtime/include/gennc/lanes/memory.h \
+	runtime/include/gennc/lanes/operators.h \
+	runtime/include/gennc/lanes/philox.h \
+	runtime/include/gennc/lanes/pow.h \
+	runtime/include/gennc/lanes/reductions.h \
+	runtime/include/gennc/lanes/scalar_random.h \
+	runtime/include/gennc/lanes/shared.h \
+	runtime/include/gennc/lanes/types.h \
+	runtime/include/gennc/lanes/vector_random.h \
+	runtime/include/gennc/model.h \
+	runtime/include/gennc/scalar.h \
+	runtime/include/gennc/vector.h
+
+cuda_runtime =
+
+# Each part becomes one object file, which a generated Makefile links or archives as it does the
+# model's own.
+runtime_objects = generated/runtime/core.o generated/runtime/cpu.o generated/runtime/csv.o
+if !SANITIZING
+strip_debug_info = -Wl,-S
+endif
+prelink = $(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	$(CC) -r -nostdlib $(strip_debug_info) -o $@ -Wl,--whole-archive $< -Wl,--no-whole-archive
+
+generated/runtime/core.o: libcore.a
+	$(prelink)
+generated/runtime/cpu.o: libcpu.a
+	$(prelink)
+generated/runtime/csv.o: libcsvreader.a
+	$(prelink) $(filter -L%,$(LDFLAGS)) $(STATIC_CSV_LIBS)
+
+## What gennc carries inside
+
+model_library =
+
+embed = $(SHELL) $(srcdir)/build-aux/embed.sh
+in_source = $(addprefix $(srcdir)/,$(1))
+
+generated/embedded_library.c: build-aux/embed.sh Makefile $(model_library)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	$(embed) embedded_library models/library/ $(call in_source,$(model_library)) >$@
+
+generated/embedded_runtime.c: build-aux/embed.sh Makefile $(runtime_headers) $(runtime_objects) \
+		$(cuda_runtime)
+	$(AM_V_GEN){ \
+	$(embed) embedded_runtime runtime/ generated/runtime/core.o \
+		$(call in_source,$(runtime_headers)) && \
+	$(embed) embedded_cpu_runtime runtime/ generated/runtime/cpu.o && \
+	$(embed) embedded_csv_runtime runtime/ generated/runtime/csv.o && \
+	$(embed) embedded_cuda_runtime runtime/ $(call in_source,$(cuda_runtime)); } >$@
+
+.DELETE_ON_ERROR:
+
+## Tests
+
+check_LIBRARIES =
+check_PROGRAMS = tests/unit/unit-tests
+TESTS = tests/unit/unit-tests
+
+tests_unit_unit_tests_SOURCES = \
+	tests/unit/lanes.h \
+	tests/unit/main.c \
+	tests/unit/suites.h \
+	tests/unit/test_csv.c \
+	tests/unit/test_lanes.c \
+	tests/unit/test_lanes_math.c \
+	tests/unit/test_lanes_random.c \
+	tests/unit/test_npy.c \
+	tests/unit/test_parser.c \
+	tests/unit/test_runtime.c \
+	tests/unit/test_runtime.h \
+	tests/unit/test_runtime_results.c \
+	tests/unit/test_support.c
+tests_unit_unit_tests_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/runtime
+tests_unit_unit_tests_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS) $(OPENMP_CFLAGS) -Wno-psabi
+tests_unit_unit_tests_LDADD = libcompiler.a libcpu.a libcsvreader.a libcore.a \
+	$(CHECK_LIBS) $(JANSSON_LIBS) -lcsv -lm
+
+include tests/simt/simt.mk
+
+# The cache of `gennc run` notices a change to the executor by this library's time.
+EXTRA_tests_simt_libsimt_a_DEPENDENCIES = $(tests_simt_libsimt_a_SOURCES) tests/simt/layout.ld

@@ -1,0 +1,63 @@
+AC_PREREQ([2.70])
+AC_INIT([gennc], [0.1.0])
+AC_CONFIG_SRCDIR([src/driver/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+dnl Only the SIMT executor's stand-in for nvcc compiles C++.
+AC_PROG_CXX
+AM_PROG_AR
+AC_PROG_RANLIB
+
+dnl GENNC_MISSING(what, Debian package)
+AC_DEFUN([GENNC_MISSING], [AC_MSG_ERROR([$1 is missing (on Debian or Ubuntu: apt install $2)])])
+
+AC_CHECK_PROG([FLEX], [flex], [flex])
+AS_IF([test -z "$FLEX"], [GENNC_MISSING([flex], [flex])])
+AC_CHECK_PROG([BISON], [bison], [bison])
+AS_IF([test -z "$BISON"], [GENNC_MISSING([bison], [bison])])
+
+m4_ifndef([PKG_PROG_PKG_CONFIG],
+  [m4_fatal([pkg-config is missing (on Debian or Ubuntu: apt install pkg-config)])])
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [GENNC_MISSING([pkg-config], [pkg-config])])
+PKG_CHECK_MODULES([JANSSON], [jansson], [], [GENNC_MISSING([Jansson], [libjansson-dev])])
+PKG_CHECK_MODULES([CHECK], [check], [], [GENNC_MISSING([Check], [check])])
+AC_CHECK_HEADER([Random123/philox.h], [],
+  [GENNC_MISSING([Random123, which the tests need,], [librandom123-dev])])
+
+AC_OPENMP
+AS_IF([test "$ac_cv_prog_c_openmp" = unsupported || test "$enable_openmp" = no],
+  [GENNC_MISSING([OpenMP for $CC], [gcc, or libomp-dev for clang])])
+
+AC_CHECK_HEADER([csv.h], [], [GENNC_MISSING([libcsv], [libcsv-dev])])
+
+dnl With libcsv inside the embedded runtime, a generated folder needs no library of its own.
+AC_MSG_CHECKING([for a static libcsv that links into shared libraries])
+saved_LDFLAGS=$LDFLAGS saved_LIBS=$LIBS
+LDFLAGS="$LDFLAGS -shared -fPIC" LIBS="-l:libcsv.a $LIBS"
+AC_LINK_IFELSE([AC_LANG_CALL([], [csv_init])],
+  [AC_MSG_RESULT([yes]); STATIC_CSV_LIBS=-l:libcsv.a model_csv_libs=],
+  [AC_MSG_RESULT([no]); STATIC_CSV_LIBS= model_csv_libs=-lcsv])
+LDFLAGS=$saved_LDFLAGS LIBS=$saved_LIBS
+AC_SUBST([STATIC_CSV_LIBS])
+AC_DEFINE_UNQUOTED([MODEL_CSV_LIBS], ["$model_csv_libs"], [What a model that reads CSV links.])
+
+dnl A runtime compiled by clang needs clang's OpenMP library, which gcc does not link.
+AC_CHECK_DECL([__clang__], [model_cc=$CC], [model_cc=cc])
+AC_DEFINE_UNQUOTED([MODEL_CC], ["$model_cc"], [The default compiler of generated Makefiles.])
+
+AC_ARG_ENABLE([sanitizers],
+  [AS_HELP_STRING([--enable-sanitizers], [build gennc, its runtime and models with ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes],
+  [SANITIZE_FLAGS="-g -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all"])
+AC_SUBST([SANITIZE_FLAGS])
+AC_DEFINE_UNQUOTED([SANITIZE_FLAGS], ["$SANITIZE_FLAGS"], [Flags that models share with the runtime.])
+AM_CONDITIONAL([SANITIZING], [test "$enable_sanitizers" = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([tests/simt/nvcc], [chmod +x tests/simt/nvcc])
+AC_OUTPUT
