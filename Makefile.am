@@ -87,12 +87,20 @@ libcompiler_a_SOURCES = \
 	src/ir/functions.h \
 	src/ir/groups.c \
 	src/ir/inline.c \
+	src/ir/inputs.c \
 	src/ir/lower.c \
 	src/ir/lower.h \
+	src/ir/lower_init.c \
+	src/ir/lower_step.c \
+	src/ir/lower_update.c \
+	src/ir/merge.c \
 	src/ir/network.c \
 	src/ir/network.h \
 	src/ir/program.c \
 	src/ir/program.h \
+	src/ir/projections.c \
+	src/ir/schedule.c \
+	src/ir/simplify.c \
 	src/ir/strategy.c \
 	src/ir/strategy.h \
 	src/ir/types.c \

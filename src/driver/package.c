@@ -67,7 +67,7 @@ static void write_objects(Text *out, Package *package) {
         if (strcmp(object, OBJECT_FOLDER "main.o") != 0) text_append(out, " \\\n\t%s", object);
     }
     text_append(out, "\nINPUTS = Makefile model-obj/settings $(NAME).h \\\n"
-                     "\t$(wildcard model-src/*h gennc-runtime/*.h gennc-runtime/*/*h)\n");
+                     "\t$(shell find model-src gennc-runtime -name '*.h' -o -name '*.cuh')\n");
 }
 
 // The program takes the model's name, so a target that has the same one must give way.

@@ -41,9 +41,7 @@ static Strings spellings_of(Parser *parser, const TokenSet *set, TokenKind first
 static Strings list_expected(Parser *parser, TokenSet set) {
     Arena *arena = parser->arena;
     bool *has = set.has;
-    if (has[TOKEN_INCREMENT] &&
-        (has[TOKEN_SIGN] || !has[TOKEN_DOT] || has[TOKEN_SEMICOLON] || has[TOKEN_ARROW]))
-        has[TOKEN_DOT] = false;
+    if (has[TOKEN_SIGN] || has[TOKEN_SEMICOLON] || has[TOKEN_ARROW]) has[TOKEN_DOT] = false;
     if (has[TOKEN_INCREMENT]) has[TOKEN_LPAREN] = has[TOKEN_QUESTION] = has[TOKEN_EQUALS] = false;
     if (has[TOKEN_SIGN] && has[TOKEN_SEMICOLON]) has[TOKEN_COMMA] = false;
     if (has[TOKEN_RBRACE]) has[TOKEN_SEMICOLON] = false;
@@ -54,8 +52,8 @@ static Strings list_expected(Parser *parser, TokenSet set) {
     if (has[TOKEN_TYPE_WORD] && !has[TOKEN_NAME]) PUSH(arena, wanted, "a type");
     if (has[TOKEN_STRING] && !has[TOKEN_SEMICOLON] && !has[TOKEN_INCREMENT])
         PUSH(arena, wanted, "a string");
-    Strings words = spellings_of(parser, &set, TOKEN_OF, TOKEN_EQUALS);
-    if (has[TOKEN_NAME]) words = spellings_of(parser, &set, TOKEN_LPAREN, TOKEN_EQUALS);
+    Strings words =
+        spellings_of(parser, &set, has[TOKEN_NAME] ? TOKEN_LPAREN : TOKEN_OF, TOKEN_EQUALS);
     if (has[TOKEN_IF]) add_spellings(parser, TOKEN_IF, &words);
     if (has[TOKEN_WHILE]) add_spellings(parser, TOKEN_WHILE, &words);
     EACH (word, words)

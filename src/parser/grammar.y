@@ -71,6 +71,7 @@ static void add_members(Parser *parser, Declaration *definition, Name kind, Writ
                         MemberList members);
 }
 
+/* Messages and recovery take ranges of these, so their order matters. */
 %token GOAL_FILE GOAL_VALUE
 %token <Name> NAME TYPE_WORD
 %token <Term *> LITERAL

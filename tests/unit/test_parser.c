@@ -211,7 +211,7 @@ END_TEST
 
 START_TEST(independent_errors_come_in_one_run) {
     Declarations whole = parse_file(
-        &diagnostics, source_of("const a = ; model m { dt = *; seed = 1 } run { b c; ) ; d; }"));
+        &diagnostics, source_of("const a = ; model m { dt = *; seed = 1 } run { b c; d = ); e; }"));
     ck_assert_uint_eq(diagnostics.error_count, 5);
     ck_assert_uint_eq(whole.count, 2);
 }
