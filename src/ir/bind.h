@@ -1,0 +1,34 @@
+// Binding: from a model call such as LIF(C = 1.0, ...) to an instance with its buffers.
+#ifndef GENNC_IR_BIND_H
+#define GENNC_IR_BIND_H
+
+#include "ir/network.h"
+
+// Finds the model, and binds its parameters, inputs, arrays and references. Returns NULL if there
+// is no such model. `value_type` matters to initialisers only.
+Instance *bind_model(Network *network, Group *group, ModelKind kind, const Value *call,
+                     const char *name, Type value_type);
+Instance *bind_run_block(Network *network, const Definition *run);
+// Makes the variables of an instance that runs over `shape`.
+void bind_variables(Network *network, Instance *instance, const Value *call, Shape shape);
+// Refuses built-in names of synapses in code that runs over neurons, and the reverse.
+void check_element_names(Network *network, const Instance *instance, Shape shape);
+
+// A list or a file; false, without an error, if the value is neither.
+bool bind_listed(Network *network, const Value *value, Type type, const char *what, Origin *origin,
+                 Dimensions *shape);
+const Value *find_argument(Arguments arguments, const char *name);
+bool is_call_of(const Value *value, const char *name);
+
+// groups.c and updates.c
+void build_population(Network *network, Group *group);
+void build_current_source(Network *network, Group *group);
+void build_synapses(Network *network, Group *group);
+void build_update(Network *network, Group *group);
+// Once all groups are built, and so what is written is known.
+void settle_dendritic_delays(Network *network, Group *synapses);
+// Reports any setting that is not among the names, which end in NULL, or is given twice.
+void check_settings(Network *network, Arguments settings, const char *owner,
+                    const char *const *names);
+
+#endif

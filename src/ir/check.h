@@ -1,0 +1,67 @@
+// The type checker of code blocks. It turns syntax into typed code, moving every side effect,
+// random draw and run-time check out of expressions and into statements.
+#ifndef GENNC_IR_CHECK_H
+#define GENNC_IR_CHECK_H
+
+#include "ir/network.h"
+
+typedef struct {
+    Evaluator *evaluator;
+    Arena *arena;
+    Diagnostics *diagnostics;
+    Definition *definition;
+    Network *network; // for the run block only
+
+    const Code *code;
+    int pass;     // of a custom update
+    Block *block; // receives the statements
+    LIST(Symbol *) locals;
+    size_t scope_start; // where the innermost scope begins in `locals`
+    Symbol *break_label, *continue_label;
+} Checker;
+
+Checker checker_create(Evaluator *evaluator, Definition *definition);
+// Checks a block or a condition into `code`.
+void check_code(Checker *checker, Code *code, const Statement *block, const Term *condition);
+
+// check_name.c
+Symbol *find_local(const Checker *checker, const char *name);
+// The member that a term names, unless a local hides it.
+Member *find_member(const Checker *checker, const Term *term);
+// GeNN 4's names, inside $( ), stand for today's.
+const char *modern_name(const Term *term);
+Expr *check_name(Checker *checker, const Term *term);
+// The symbol that an assignment may write, or NULL after an error.
+Symbol *check_assignable(Checker *checker, const Term *term, bool is_also_read);
+// The constant that a term stands for, if it is one that no name of the code hides.
+bool find_constant(Checker *checker, const Term *term, Value *value);
+Expr *constant_in_code(Checker *checker, const Value *value, const char *name);
+void report_misplaced(Checker *checker, Span span, const char *name, unsigned places);
+
+// check_expr.c
+// `check_value` refuses a call that gives nothing; `check_effect` discards the value.
+Expr *check_value(Checker *checker, const Term *term);
+void check_effect(Checker *checker, const Term *term);
+Expr *check_integer(Checker *checker, const Term *term, const char *what);
+Symbol *new_local(Checker *checker, const char *name, Type type);
+// Evaluates `value` now, so that it can be used more than once.
+Expr *keep(Checker *checker, const char *name, Expr *value);
+// Faults unless 0 <= index < length, and gives the index as a uint32_t.
+Expr *checked_index(Checker *checker, Expr *index, Expr *length, Span span, const char *message);
+
+// check_call.c
+Expr *check_call(Checker *checker, const Term *term);
+bool check_arity(Checker *checker, const Term *call, size_t arity);
+Expr *no_value(Checker *checker);
+
+// check_printf.c
+Expr *check_printf(Checker *checker, const Term *call);
+
+// check_run.c: the statements that only the run block has.
+Expr *check_step(Checker *checker, const Term *call);
+Expr *check_update(Checker *checker, const Term *call);
+Expr *check_output(Checker *checker, const Term *call);
+// `index` may be NULL.
+Expr *check_group_read(Checker *checker, const Term *member, const Term *index);
+
+#endif

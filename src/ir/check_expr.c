@@ -1,0 +1,323 @@
+// Type checking of expressions.
+#include "ir/check.h"
+
+#include <string.h>
+
+static Expr *check_term(Checker *checker, const Term *term);
+
+Symbol *new_local(Checker *checker, const char *name, Type type) {
+    return definition_symbol(checker->arena, checker->definition, SYMBOL_LOCAL, name, type);
+}
+
+Expr *keep(Checker *checker, const char *name, Expr *value) {
+    if (value->kind == EXPR_CONSTANT || value->type == TYPE_ERROR) return value;
+    Symbol *local = new_local(checker, name, value->type);
+    block_set(checker->arena, checker->block, STMT_DECLARE, local, value);
+    return expr_symbol(checker->arena, local);
+}
+
+Expr *check_value(Checker *checker, const Term *term) {
+    Expr *value = check_term(checker, term);
+    if (value->type != TYPE_VOID) return value;
+    report_error(checker->diagnostics, term->span, "this gives no value");
+    return expr_error(checker->arena);
+}
+
+Expr *check_integer(Checker *checker, const Term *term, const char *what) {
+    Expr *value = check_value(checker, term);
+    if (!type_is_real(value->type)) return value;
+    report_error(checker->diagnostics, term->span, "%s must be an integer, not a %s", what,
+                 type_name(value->type));
+    report_help(checker->diagnostics, "round it with `(int)rint(...)`, or truncate with `(int)`");
+    return expr_error(checker->arena);
+}
+
+Expr *checked_index(Checker *checker, Expr *index, Expr *length, Span span, const char *message) {
+    Arena *arena = checker->arena;
+    index = keep(checker, "index", index);
+    // As an unsigned number, a negative index is too large.
+    Expr *position = expr_convert(arena, index, type_bytes(index->type) == 8 ? TYPE_U64 : TYPE_U32);
+    block_fault_if(arena, checker->block, expr_binary(arena, OP_GREATER_EQUAL, position, length),
+                   span, message, index, length);
+    return expr_convert(arena, index, TYPE_U32);
+}
+
+static Expr *apply_operator(Checker *checker, const Term *term, Expr *left, Expr *right) {
+    Arena *arena = checker->arena;
+    const Operator op = term->op;
+    const Type type = type_common(left->type, right->type);
+    if (operator_needs_integers(op) && type_is_real(type)) {
+        report_error(checker->diagnostics, term->focus, "`%s` takes integers, not a %s",
+                     operator_spelling(op), type_name(type));
+        if (op == OP_REMAINDER) report_help(checker->diagnostics, "use `fmod(x, y)`");
+        if (op == OP_BIT_XOR) report_help(checker->diagnostics, "for a power, use `pow(x, y)`");
+        return expr_error(arena);
+    }
+    if ((op == OP_DIVIDE || op == OP_REMAINDER) && type_is_integer(type)) {
+        right = keep(checker, "divisor", right);
+        block_fault_if(arena, checker->block, expr_unary(arena, OP_NOT, right), term->focus,
+                       "integer division by zero", NULL, NULL);
+    }
+    // C leaves longer shifts undefined; this makes every back end agree.
+    if (op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT) {
+        const int64_t bits = 8 * (int64_t)type_bytes(type_promoted(left->type));
+        right = expr_binary(arena, OP_BIT_AND, right, expr_integer(arena, TYPE_I32, bits - 1));
+    }
+    return expr_binary(arena, op, left, right);
+}
+
+// An operand that may not be evaluated, with the statements that it needs.
+typedef struct {
+    Block block;
+    Expr *value;
+} Arm;
+
+static Arm check_arm(Checker *checker, const Term *term) {
+    Arm arm = {0};
+    Block *outer = checker->block;
+    checker->block = &arm.block;
+    arm.value = check_value(checker, term);
+    checker->block = outer;
+    return arm;
+}
+
+// An arm with statements turns the choice into an `if`, which is how guards stay guards.
+static Expr *choose(Checker *checker, Expr *condition, Arm chosen, Arm otherwise) {
+    Arena *arena = checker->arena;
+    Expr *selected = expr_select(arena, condition, chosen.value, otherwise.value);
+    if (selected->type == TYPE_ERROR || chosen.block.count + otherwise.block.count == 0)
+        return selected;
+    Symbol *result = new_local(checker, "chosen", selected->type);
+    block_set(arena, checker->block, STMT_DECLARE, result, expr_integer(arena, result->type, 0));
+    block_set(arena, &chosen.block, STMT_ASSIGN, result, chosen.value);
+    block_set(arena, &otherwise.block, STMT_ASSIGN, result, otherwise.value);
+    block_if(arena, checker->block, condition, chosen.block, otherwise.block);
+    return expr_symbol(arena, result);
+}
+
+static Expr *check_conditional(Checker *checker, const Term *term) {
+    Expr *condition = check_value(checker, term->condition);
+    const Arm chosen = check_arm(checker, term->left);
+    return choose(checker, condition, chosen, check_arm(checker, term->right));
+}
+
+static Expr *check_binary(Checker *checker, const Term *term) {
+    Arena *arena = checker->arena;
+    if (term->op == OP_COMMA) {
+        check_effect(checker, term->left);
+        return check_term(checker, term->right);
+    }
+    Expr *left = check_value(checker, term->left);
+    if (term->op != OP_AND && term->op != OP_OR)
+        return apply_operator(checker, term, left, check_value(checker, term->right));
+    Arm right = check_arm(checker, term->right);
+    if (right.block.count == 0) return expr_binary(arena, term->op, left, right.value);
+    right.value = expr_convert(arena, right.value, TYPE_BOOL);
+    const Arm decided = {.value = expr_integer(arena, TYPE_BOOL, term->op == OP_OR)};
+    return term->op == OP_AND ? choose(checker, left, right, decided)
+                              : choose(checker, left, decided, right);
+}
+
+static Expr *check_unary(Checker *checker, const Term *term) {
+    return expr_unary(checker->arena, term->op,
+                      term->op == OP_COMPLEMENT
+                          ? check_integer(checker, term->left, "the operand of `~`")
+                          : check_value(checker, term->left));
+}
+
+static Expr *element_of(Checker *checker, const Member *array, Expr *index) {
+    Arena *arena = checker->arena;
+    if (index->type == TYPE_ERROR) return index;
+    return expr_load(arena, expr_symbol(arena, array->symbol), expr_integer(arena, TYPE_U64, 0),
+                     index);
+}
+
+static Expr *check_subscript(Checker *checker, const Term *term, Expr *length) {
+    Expr *index = check_integer(checker, term->right, "an index");
+    const char *message = arena_format(
+        checker->arena, "index {0} is outside `%s`, whose length is {1}", path_root(term)->text);
+    return checked_index(checker, index, length, term->span, message);
+}
+
+static Expr *check_array_element(Checker *checker, const Term *term) {
+    const Member *array = find_member(checker, term->left);
+    if (array && array->length)
+        return element_of(
+            checker, array,
+            check_subscript(checker, term, expr_symbol(checker->arena, array->length)));
+    if (array && array->kind != MEMBER_VAR && array->mode && (checker->code->place & IN_SYNAPSE))
+        report_unsupported(checker->diagnostics, term->span, "reading a variable with a delay");
+    else if (check_value(checker, term->left)->type != TYPE_ERROR)
+        report_error(checker->diagnostics, term->left->span, "`%s` is not an array",
+                     span_text(checker->arena, term->left->span));
+    return expr_error(checker->arena);
+}
+
+static Type table_type(const Checker *checker, const Value *value) {
+    if (value->kind != VALUE_LIST)
+        return value->kind != VALUE_NUMBER            ? TYPE_I32
+               : type_is_real(value->number.type)     ? checker->evaluator->scalar
+               : number_fits(value->number, TYPE_I32) ? TYPE_I32
+                                                      : TYPE_I64;
+    Type type = TYPE_I32;
+    EACH (item, value->items)
+        type = type_common(type, table_type(checker, item));
+    return type;
+}
+
+// A constant list, indexed at run time, becomes an unnamed array.
+static Expr *check_table_element(Checker *checker, const Value *list, Terms subscripts) {
+    Arena *arena = checker->arena;
+    const Term *root = path_root(subscripts.items[0]);
+    const Type type = table_type(checker, list);
+    Dimensions shape = {0};
+    Numbers numbers = {0};
+    if (!value_flatten(checker->evaluator, list, type, arena_format(arena, "`%s`", root->text),
+                       &shape, &numbers))
+        return expr_error(arena);
+    if (shape.count != subscripts.count) {
+        report_error(checker->diagnostics, root->span, "this list takes %zu indices, not %zu",
+                     shape.count, subscripts.count);
+        return expr_error(arena);
+    }
+    Expr *flat = NULL;
+    for (size_t axis = 0; axis < shape.count; axis++) {
+        Expr *length = expr_integer(arena, TYPE_U32, (int64_t)shape.items[axis]);
+        Expr *index = check_subscript(checker, subscripts.items[axis], length);
+        flat =
+            flat ? expr_binary(arena, OP_ADD, expr_binary(arena, OP_MULTIPLY, flat, length), index)
+                 : index;
+    }
+    Member *table = definition_add_member(arena, checker->definition, MEMBER_ARRAY,
+                                          (Name){root->text, root->span}, type);
+    table->table = arena_copy(arena, list, sizeof *list);
+    return keep(checker, "entry", element_of(checker, table, flat));
+}
+
+static bool is_constant_term(Checker *checker, const Term *term) {
+    Value unused;
+    if (!term) return true;
+    if (term->kind == TERM_NAME) {
+        const Constant *family = scope_find(checker->definition->scope, term->text);
+        if (!family || !family->is_family) return find_constant(checker, term, &unused);
+        return !find_local(checker, term->text) && !find_member(checker, term);
+    }
+    if (term->kind == TERM_CALL && strcmp(term->text, "len") != 0) return false;
+    return is_constant_term(checker, term->condition) && is_constant_term(checker, term->left) &&
+           is_constant_term(checker, term->right);
+}
+
+static Expr *check_index(Checker *checker, const Term *term) {
+    if (term->left->kind == TERM_MEMBER) return check_group_read(checker, term->left, term->right);
+    if (!is_constant_term(checker, path_root(term)))
+        return keep(checker, "entry", check_array_element(checker, term));
+
+    // Indices are applied at compile time for as long as they are constant.
+    size_t depth = 0;
+    const Term *known = term;
+    for (; !is_constant_term(checker, known); known = known->left)
+        depth++;
+    const Value value = evaluate(checker->evaluator, checker->definition->scope, known);
+    if (depth == 0 || value.kind == VALUE_ERROR) return constant_in_code(checker, &value, NULL);
+    Terms subscripts = {arena_allocate(checker->arena, depth * sizeof(Term *)), depth, depth};
+    for (const Term *part = term; part != known; part = part->left)
+        subscripts.items[--depth] = (Term *)part;
+    return check_table_element(checker, &value, subscripts);
+}
+
+static Expr *check_clock(Checker *checker) {
+    Symbol *now = new_local(checker, "t", checker->evaluator->timepoint);
+    block_effect(checker->arena, checker->block, EFFECT_GET_TIME, NULL, NULL)->symbol = now;
+    return expr_symbol(checker->arena, now);
+}
+
+static bool names_clock(const Checker *checker, const Term *term) {
+    return checker->code->place == IN_RUN && term->kind == TERM_NAME &&
+           strcmp(term->text, "t") == 0 && !find_local(checker, "t");
+}
+
+static Expr *check_place(Checker *checker, const Term *term, bool is_also_read) {
+    if (names_clock(checker, term)) return check_clock(checker);
+    if (term->kind == TERM_MEMBER && checker->code->place == IN_RUN) {
+        report_unsupported(checker->diagnostics, term->span, "assigning to a dynamic parameter");
+        return expr_error(checker->arena);
+    }
+    const Member *array = term->kind == TERM_INDEX ? find_member(checker, term->left) : NULL;
+    if (array && (checker->code->place & (IN_ROW | IN_COLUMN))) {
+        report_error(checker->diagnostics, term->span,
+                     "`%s` cannot write `%s`: it may run more than once, and in any order",
+                     checker->code->name.text, array->symbol->name);
+        report_help(checker->diagnostics, "fill the array in `host_init`");
+        return expr_error(checker->arena);
+    }
+    if (array) {
+        array->symbol->written = true;
+        return check_array_element(checker, term);
+    }
+    Symbol *symbol = check_assignable(checker, term, is_also_read);
+    return symbol ? expr_symbol(checker->arena, symbol) : expr_error(checker->arena);
+}
+
+static Expr *check_assignment(Checker *checker, const Term *term, bool is_used) {
+    Arena *arena = checker->arena;
+    const bool is_postfix = term->kind == TERM_POSTFIX;
+    Expr *value = is_postfix ? expr_integer(arena, TYPE_I32, 1) : check_value(checker, term->right);
+    Expr *place = check_place(checker, term->left, term->op != OP_NONE);
+    if (place->type == TYPE_ERROR) return place;
+    Expr *before = is_postfix && is_used ? keep(checker, "before", place) : place;
+    if (term->op != OP_NONE) value = apply_operator(checker, term, place, value);
+
+    if (names_clock(checker, term->left)) {
+        block_effect(arena, checker->block, EFFECT_SET_TIME, expr_convert(arena, value, TYPE_F64),
+                     NULL)
+            ->span = term->span;
+    } else if (place->kind == EXPR_LOAD) {
+        Stmt *store =
+            block_add(arena, checker->block, (Stmt){.kind = STMT_STORE, .span = term->span});
+        PUSH(arena, store->operands, place);
+        PUSH(arena, store->operands, expr_convert(arena, value, place->type));
+    } else {
+        block_set(arena, checker->block, STMT_ASSIGN, place->symbol, value);
+    }
+    return before;
+}
+
+void check_effect(Checker *checker, const Term *term) {
+    if (term->kind == TERM_ASSIGN || term->kind == TERM_POSTFIX) {
+        check_assignment(checker, term, false);
+    } else if (term->kind == TERM_BINARY && term->op == OP_COMMA) {
+        check_effect(checker, term->left);
+        check_effect(checker, term->right);
+    } else {
+        check_term(checker, term);
+    }
+}
+
+static Expr *check_term(Checker *checker, const Term *term) {
+    Arena *arena = checker->arena;
+    const Type written = resolve_type(checker->evaluator, term->type);
+    switch (term->kind) {
+    case TERM_INTEGER: return expr_integer(arena, written, (int64_t)term->integer);
+    case TERM_BOOLEAN: return expr_integer(arena, TYPE_BOOL, (int64_t)term->integer);
+    case TERM_REAL: return expr_real(arena, written, term->real);
+    case TERM_NAME:
+        return names_clock(checker, term) ? check_clock(checker) : check_name(checker, term);
+    case TERM_UNARY: return check_unary(checker, term);
+    case TERM_BINARY: return check_binary(checker, term);
+    case TERM_ASSIGN:
+    case TERM_POSTFIX: return check_assignment(checker, term, true);
+    case TERM_CONDITIONAL: return check_conditional(checker, term);
+    case TERM_CAST: return expr_convert(arena, check_value(checker, term->left), written);
+    case TERM_CALL: return check_call(checker, term);
+    case TERM_INDEX: return check_index(checker, term);
+    case TERM_MEMBER: return check_group_read(checker, term, NULL);
+    case TERM_STRING:
+        report_error(checker->diagnostics, term->span, "in code, only `printf` takes strings");
+        break;
+    case TERM_LIST:
+        report_error(checker->diagnostics, term->span, "a list cannot be written in code");
+        report_help(checker->diagnostics, "make it a `const`, or bind it to an `array` member");
+        break;
+    }
+    return expr_error(arena);
+}

@@ -1,0 +1,417 @@
+// Evaluation of constant terms, in 64-bit integers and doubles.
+#include "ir/constant.h"
+
+#include "ir/functions.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+Scope *scope_create(Arena *arena, Scope *parent) {
+    return NEW(arena, Scope, .parent = parent);
+}
+
+Constant *scope_find(const Scope *scope, const char *name) {
+    for (; scope; scope = scope->parent) {
+        Constant *constant = map_get(&scope->constants, name);
+        if (constant) return constant;
+    }
+    return NULL;
+}
+
+Constant *scope_define(Arena *arena, Scope *scope, const char *name, Value value) {
+    Constant *constant = NEW(arena, Constant, .name = name, .value = value, .declared = value.span);
+    map_put(arena, &scope->constants, name, constant);
+    PUSH(arena, scope->names, name);
+    return constant;
+}
+
+void scope_names(Arena *arena, const Scope *scope, Strings *names) {
+    for (; scope; scope = scope->parent)
+        EACH (name, scope->names)
+            PUSH(arena, *names, *name);
+}
+
+bool suggest(Diagnostics *diagnostics, const char *name, Strings candidates) {
+    const char *closest = closest_name(name, candidates);
+    if (closest) report_help(diagnostics, "did you mean `%s`?", closest);
+    return closest != NULL;
+}
+
+Type resolve_type(const Evaluator *evaluator, WrittenType written) {
+    _Static_assert((int)WRITTEN_DOUBLE == (int)TYPE_F64, "the two lists of types run in step");
+    if (written == WRITTEN_SCALAR) return evaluator->scalar;
+    return written == WRITTEN_TIMEPOINT ? evaluator->timepoint : (Type)written;
+}
+
+static const Value failed = {.kind = VALUE_ERROR};
+
+Value value_of_number(Number number, Span span) {
+    if (number.type != TYPE_BOOL) number.type = type_is_real(number.type) ? TYPE_F64 : TYPE_I64;
+    return (Value){.kind = VALUE_NUMBER, .span = span, .number = number};
+}
+
+const char *value_description(const Value *value) {
+    static const char *const descriptions[] = {
+        [VALUE_ERROR] = "an error",    [VALUE_NUMBER] = "a number",
+        [VALUE_STRING] = "a string",   [VALUE_LIST] = "a list",
+        [VALUE_CALL] = "a model call", [VALUE_REFERENCE] = "a reference to a variable",
+        [VALUE_WORD] = "a name",
+    };
+    return descriptions[value->kind];
+}
+
+bool value_as_number(Evaluator *evaluator, const Value *value, Type type, const char *what,
+                     Number *number) {
+    Diagnostics *diagnostics = evaluator->diagnostics;
+    if (value->kind == VALUE_ERROR) return false;
+    if (value->kind == VALUE_CALL) {
+        report_error(diagnostics, value->span, "%s must be a number, not a call of `%s`", what,
+                     value->text);
+        Strings names = {0};
+        function_names(evaluator->arena, &names);
+        suggest(diagnostics, value->text, names);
+    } else if (value->kind != VALUE_NUMBER) {
+        report_error(diagnostics, value->span, "%s must be a number, not %s", what,
+                     value_description(value));
+    } else if (isnan(number_as_real(value->number))) {
+        report_error(diagnostics, value->span, "%s is not a number (NaN)", what);
+    } else if (!number_fits(value->number, type)) {
+        report_error(diagnostics, value->span, "%s is %s, which does not fit the type %s", what,
+                     number_text(evaluator->arena, value->number), type_name(type));
+    } else {
+        return number_convert(value->number, type, number);
+    }
+    return false;
+}
+
+bool value_as_count(Evaluator *evaluator, const Value *value, int64_t least, int64_t most,
+                    const char *what, int64_t *count) {
+    Number number;
+    if (!value_as_number(evaluator, value, TYPE_F64, what, &number)) return false;
+    const char *text = number_text(evaluator->arena, value->number);
+    if (number.real != trunc(number.real)) {
+        report_error(evaluator->diagnostics, value->span, "%s must be a whole number, but is %s",
+                     what, text);
+        report_help(evaluator->diagnostics, "round it with `rint(...)`");
+        return false;
+    }
+    const bool too_small = number.real < (double)least;
+    if (too_small || !number_convert(value->number, TYPE_I64, &number) || number.integer > most) {
+        report_error(evaluator->diagnostics, value->span, "%s must be at %s %" PRId64 ", but is %s",
+                     what, too_small ? "least" : "most", too_small ? least : most, text);
+        return false;
+    }
+    *count = number.integer;
+    return true;
+}
+
+static bool flatten(Evaluator *evaluator, const Value *value, Type type, const char *what,
+                    Dimensions shape, size_t depth, Numbers *numbers) {
+    if (depth == shape.count) {
+        Number number;
+        if (!value_as_number(evaluator, value, type, what, &number)) return false;
+        PUSH(evaluator->arena, *numbers, number);
+        return true;
+    }
+    if (value->kind == VALUE_ERROR) return false;
+    if (value->kind != VALUE_LIST || value->items.count != shape.items[depth]) {
+        report_error(evaluator->diagnostics, value->span,
+                     "the rows of %s differ: this should be a list of %" PRIu64 ", like the first",
+                     what, shape.items[depth]);
+        return false;
+    }
+    EACH (item, value->items)
+        if (!flatten(evaluator, item, type, what, shape, depth + 1, numbers)) return false;
+    return true;
+}
+
+bool value_flatten(Evaluator *evaluator, const Value *list, Type type, const char *what,
+                   Dimensions *shape, Numbers *numbers) {
+    for (const Value *level = list; level && level->kind == VALUE_LIST; level = level->items.items)
+        PUSH(evaluator->arena, *shape, level->items.count);
+    return flatten(evaluator, list, type, what, *shape, 0, numbers);
+}
+
+const Term *path_root(const Term *path) {
+    while (path->kind == TERM_INDEX)
+        path = path->left;
+    return path;
+}
+
+static const char *path_name(Evaluator *evaluator, Scope *scope, const Term *path, bool brackets) {
+    if (path->kind == TERM_NAME) return path->text;
+    if (path->kind != TERM_INDEX) {
+        report_error(evaluator->diagnostics, path->span, "expected the name of a group");
+        return NULL;
+    }
+    const char *stem = path_name(evaluator, scope, path->left, brackets);
+    const Value value = evaluate(evaluator, scope, path->right);
+    int64_t index;
+    if (!value_as_count(evaluator, &value, 0, INT32_MAX, "an index in a name", &index) || !stem)
+        return NULL;
+    return arena_format(evaluator->arena, brackets ? "%s[%" PRId64 "]" : "%s_%" PRId64, stem,
+                        index);
+}
+
+const char *evaluate_group_name(Evaluator *evaluator, Scope *scope, const Term *path) {
+    return path_name(evaluator, scope, path, false);
+}
+
+const char *evaluate_constant_name(Evaluator *evaluator, Scope *scope, const Term *path) {
+    return path_name(evaluator, scope, path, true);
+}
+
+static Value read_constant(Evaluator *evaluator, Scope *scope, const char *name, Span span) {
+    Constant *constant = scope_find(scope, name);
+    Value value;
+    if (constant && !constant->is_family) {
+        value = constant->value;
+    } else if (strcmp(name, "INFINITY") == 0) {
+        value = value_of_number(number_from_real(TYPE_F64, INFINITY), span);
+    } else if (constant) {
+        report_error(evaluator->diagnostics, span, "`%s` is a family of constants", name);
+        report_help(evaluator->diagnostics, "name one of them, as in `%s[0]`", name);
+        return failed;
+    } else if (!evaluator->read_setting(evaluator, name, &value)) {
+        report_error(evaluator->diagnostics, span, "no constant `%s` has been defined here", name);
+        Strings names = {0};
+        scope_names(evaluator->arena, scope, &names);
+        if (!suggest(evaluator->diagnostics, name, names))
+            report_help(evaluator->diagnostics, "a `const` must come before its uses");
+        return failed;
+    }
+    value.span = span;
+    return value;
+}
+
+// Whether `path` names a member of a family, and does not index into one.
+static bool names_family_member(Evaluator *evaluator, Scope *scope, const Term *path) {
+    const Term *root = path_root(path);
+    const Constant *family = root->kind == TERM_NAME ? scope_find(scope, root->text) : NULL;
+    if (!family || !family->is_family) return false;
+    for (const Term *part = path->left; part != root; part = part->left) {
+        const char *name = evaluate_constant_name(evaluator, scope, part);
+        if (name && scope_find(scope, name)) return false;
+    }
+    return true;
+}
+
+static Value evaluate_index(Evaluator *evaluator, Scope *scope, const Term *term) {
+    if (names_family_member(evaluator, scope, term)) {
+        const char *name = evaluate_constant_name(evaluator, scope, term);
+        return name ? read_constant(evaluator, scope, name, term->span) : failed;
+    }
+    const Value list = evaluate(evaluator, scope, term->left);
+    const Value position = evaluate(evaluator, scope, term->right);
+    if (list.kind == VALUE_ERROR) return failed;
+    if (list.kind != VALUE_LIST) {
+        report_error(evaluator->diagnostics, list.span, "only a list can be indexed, not %s",
+                     value_description(&list));
+        return failed;
+    }
+    int64_t index;
+    const char *what =
+        arena_format(evaluator->arena, "an index into a list of %zu", list.items.count);
+    if (!value_as_count(evaluator, &position, 0, (int64_t)list.items.count - 1, what, &index))
+        return failed;
+    Value item = list.items.items[index];
+    item.span = term->span;
+    return item;
+}
+
+static bool is_operand(Evaluator *evaluator, const Value *value, Operator op) {
+    if (value->kind == VALUE_ERROR) return false;
+    if (value->kind != VALUE_NUMBER) {
+        report_error(evaluator->diagnostics, value->span, "expected a number here, not %s",
+                     value_description(value));
+        return false;
+    }
+    if (operator_needs_integers(op) && type_is_real(value->number.type)) {
+        report_error(evaluator->diagnostics, value->span, "`%s` takes integers, not reals",
+                     operator_spelling(op));
+        return false;
+    }
+    return true;
+}
+
+static bool overflows(Operator op, Number left, Number right) {
+    int64_t result;
+    if (left.type != TYPE_I64) return false;
+    return (op == OP_ADD && __builtin_add_overflow(left.integer, right.integer, &result)) ||
+           (op == OP_SUBTRACT && __builtin_sub_overflow(left.integer, right.integer, &result)) ||
+           (op == OP_MULTIPLY && __builtin_mul_overflow(left.integer, right.integer, &result));
+}
+
+static Value apply(Evaluator *evaluator, const Term *term, Value left, Value right) {
+    const Operator op = term->op;
+    if (left.kind == VALUE_STRING && right.kind == VALUE_STRING &&
+        (op == OP_EQUAL || op == OP_NOT_EQUAL)) {
+        const bool holds = (strcmp(left.text, right.text) == 0) == (op == OP_EQUAL);
+        return value_of_number(number_from_integer(TYPE_BOOL, holds), term->span);
+    }
+    if (!is_operand(evaluator, &left, op) || !is_operand(evaluator, &right, op)) return failed;
+    const Type type = type_common(type_common(left.number.type, right.number.type), TYPE_I64);
+    Number a, b, result;
+    number_convert(left.number, type, &a);
+    number_convert(right.number, type, &b);
+    if (!overflows(op, a, b) && number_binary(op, a, b, &result))
+        return value_of_number(result, term->span);
+    report_error(evaluator->diagnostics, term->focus, "%s",
+                 b.integer == 0 ? "integer division by zero"
+                                : "the result does not fit a 64-bit integer");
+    return failed;
+}
+
+static Value truth(Evaluator *evaluator, Value value) {
+    if (!is_operand(evaluator, &value, OP_NOT)) return failed;
+    return value_of_number(number_from_integer(TYPE_BOOL, number_is_true(value.number)),
+                           value.span);
+}
+
+static Value evaluate_binary(Evaluator *evaluator, Scope *scope, const Term *term) {
+    Value left = evaluate(evaluator, scope, term->left);
+    if (term->op == OP_COMMA) return evaluate(evaluator, scope, term->right);
+    if (term->op != OP_AND && term->op != OP_OR)
+        return apply(evaluator, term, left, evaluate(evaluator, scope, term->right));
+    left = truth(evaluator, left);
+    if (left.kind == VALUE_ERROR || left.number.integer == (term->op == OP_OR)) return left;
+    return truth(evaluator, evaluate(evaluator, scope, term->right));
+}
+
+static Value evaluate_assignment(Evaluator *evaluator, Scope *scope, const Term *term) {
+    Constant *counter = term->left->kind == TERM_NAME ? scope_find(scope, term->left->text) : NULL;
+    if (!counter || !counter->is_counter) {
+        report_error(evaluator->diagnostics, term->left->span,
+                     "only the counter of a `for` can be assigned at compile time");
+        if (term->op == OP_NONE) report_help(evaluator->diagnostics, "to compare, write `==`");
+        return failed;
+    }
+    const Value before = counter->value;
+    Value after = term->kind == TERM_POSTFIX
+                      ? value_of_number(number_from_integer(TYPE_I64, 1), term->focus)
+                      : evaluate(evaluator, scope, term->right);
+    if (term->op != OP_NONE) after = apply(evaluator, term, before, after);
+    if (!is_operand(evaluator, &after, OP_NONE) ||
+        !number_convert(after.number, before.number.type, &counter->value.number))
+        return failed;
+    return term->kind == TERM_POSTFIX ? before : counter->value;
+}
+
+static Value evaluate_cast(Evaluator *evaluator, Scope *scope, const Term *term) {
+    const Value operand = evaluate(evaluator, scope, term->left);
+    if (!is_operand(evaluator, &operand, OP_NONE)) return failed;
+    const bool is_alias = term->type == WRITTEN_SCALAR || term->type == WRITTEN_TIMEPOINT;
+    const Type type = is_alias ? TYPE_F64 : resolve_type(evaluator, term->type);
+    Number result;
+    if (number_convert(operand.number, type, &result)) return value_of_number(result, term->span);
+    report_error(evaluator->diagnostics, term->span, "%s does not fit the type %s",
+                 number_text(evaluator->arena, operand.number), type_name(type));
+    return failed;
+}
+
+static Value call_function(Evaluator *evaluator, const Function *function, const Value *call) {
+    if (call->arguments.count != function->arity) {
+        report_error(evaluator->diagnostics, call->span, "`%s` takes %u argument%s, not %zu",
+                     function->name, function->arity, function->arity == 1 ? "" : "s",
+                     call->arguments.count);
+        return failed;
+    }
+    Type types[3], type;
+    Number numbers[3], result;
+    for (unsigned i = 0; i < function->arity; i++) {
+        const Value *argument = call->arguments.items[i].value;
+        if (!is_operand(evaluator, argument, OP_NONE)) return failed;
+        numbers[i] = argument->number;
+        types[i] = numbers[i].type;
+    }
+    function = function_resolve(function, types, TYPE_F64, &type);
+    bool defined = true;
+    for (unsigned i = 0; i < function->arity; i++)
+        defined &= number_convert(numbers[i], types[i], &numbers[i]);
+    if (defined && function_fold(function, numbers, type, &result))
+        return value_of_number(result, call->span);
+    report_error(evaluator->diagnostics, call->span, "an argument of `%s` is out of range",
+                 function->name);
+    return failed;
+}
+
+static Value call_len(Evaluator *evaluator, const Value *call) {
+    const Value *list = call->arguments.count == 1 ? call->arguments.items[0].value : NULL;
+    if (list && list->kind == VALUE_LIST)
+        return value_of_number(number_from_integer(TYPE_I64, (int64_t)list->items.count),
+                               call->span);
+    if (!list || list->kind != VALUE_ERROR)
+        report_error(evaluator->diagnostics, call->span, "`len` takes one list");
+    return failed;
+}
+
+static Value evaluate_call(Evaluator *evaluator, Scope *scope, const Term *term) {
+    Value call = {.kind = VALUE_CALL,
+                  .span = term->span,
+                  .text = term->text,
+                  .written_in = term->span.source};
+    bool positional = term->arguments.count > 0;
+    EACH (argument, term->arguments) {
+        const Value value = evaluate(evaluator, scope, argument->value);
+        PUSH(evaluator->arena, call.arguments,
+             (Argument){argument->name, arena_copy(evaluator->arena, &value, sizeof value)});
+        positional &= !argument->name.text;
+    }
+    if (!positional) return call;
+    if (strcmp(term->text, "len") == 0) return call_len(evaluator, &call);
+    const Function *function = function_find(term->text);
+    return function ? call_function(evaluator, function, &call) : call;
+}
+
+static Value evaluate_reference(Evaluator *evaluator, Scope *scope, const Term *term) {
+    const char *member = term->text;
+    const Term *group = term->left;
+    for (; group->kind == TERM_MEMBER; group = group->left)
+        member = arena_format(evaluator->arena, "%s.%s", group->text, member);
+    const char *name = evaluate_group_name(evaluator, scope, group);
+    if (!name) return failed;
+    return (Value){.kind = VALUE_REFERENCE, .span = term->span, .text = name, .member = member};
+}
+
+Value evaluate(Evaluator *evaluator, Scope *scope, const Term *term) {
+    Value value = {.span = term->span};
+    switch (term->kind) {
+    case TERM_INTEGER:
+        if (term->integer <= INT64_MAX)
+            return value_of_number(number_from_integer(TYPE_I64, (int64_t)term->integer),
+                                   term->span);
+        report_error(evaluator->diagnostics, term->span, "this does not fit a 64-bit integer");
+        return failed;
+    case TERM_BOOLEAN:
+        return value_of_number(number_from_integer(TYPE_BOOL, (int64_t)term->integer), term->span);
+    case TERM_REAL:
+        return value_of_number(
+            number_from_real(term->type == WRITTEN_FLOAT ? TYPE_F32 : TYPE_F64, term->real),
+            term->span);
+    case TERM_STRING: return (Value){.kind = VALUE_STRING, .span = term->span, .text = term->text};
+    case TERM_NAME: return read_constant(evaluator, scope, term->text, term->span);
+    case TERM_LIST:
+        value.kind = VALUE_LIST;
+        EACH (item, term->items)
+            PUSH(evaluator->arena, value.items, evaluate(evaluator, scope, *item));
+        return value;
+    case TERM_UNARY:
+        value = evaluate(evaluator, scope, term->left);
+        if (!is_operand(evaluator, &value, term->op)) return failed;
+        if (value.number.type == TYPE_BOOL) value.number.type = TYPE_I64;
+        return value_of_number(number_unary(term->op, value.number), term->span);
+    case TERM_BINARY: return evaluate_binary(evaluator, scope, term);
+    case TERM_ASSIGN:
+    case TERM_POSTFIX: return evaluate_assignment(evaluator, scope, term);
+    case TERM_CONDITIONAL:
+        value = truth(evaluator, evaluate(evaluator, scope, term->condition));
+        if (value.kind == VALUE_ERROR) return failed;
+        return evaluate(evaluator, scope, value.number.integer ? term->left : term->right);
+    case TERM_CAST: return evaluate_cast(evaluator, scope, term);
+    case TERM_CALL: return evaluate_call(evaluator, scope, term);
+    case TERM_INDEX: return evaluate_index(evaluator, scope, term);
+    case TERM_MEMBER: return evaluate_reference(evaluator, scope, term);
+    }
+    return failed;
+}

@@ -1,0 +1,160 @@
+// Model definitions (neuron_model, var_init, ...) with their members and type-checked code.
+#ifndef GENNC_IR_DEFINITION_H
+#define GENNC_IR_DEFINITION_H
+
+#include "ir/axes.h"
+#include "ir/code.h"
+#include "ir/constant.h"
+
+typedef enum {
+    KIND_NEURON,
+    KIND_CURRENT_SOURCE,
+    KIND_POSTSYNAPTIC,
+    KIND_WEIGHT_UPDATE,
+    KIND_CUSTOM_UPDATE,
+    KIND_CONNECTIVITY_UPDATE,
+    KIND_VAR_INIT,
+    KIND_SPARSE,
+    KIND_TOEPLITZ,
+    KIND_COUNT,
+    KIND_RUN = KIND_COUNT, // the run block, which is checked like a definition without members
+} ModelKind;
+
+typedef enum {
+    MEMBER_PARAM,
+    MEMBER_DERIVED,
+    MEMBER_ARRAY,
+    MEMBER_INPUT,
+    MEMBER_VAR,
+    MEMBER_PRE_VAR,
+    MEMBER_POST_VAR,
+    MEMBER_REF,
+    MEMBER_PRE_REF,
+    MEMBER_POST_REF,
+    MEMBER_PSM_REF,
+    MEMBER_ARRAY_REF,
+    MEMBER_KIND_COUNT,
+} MemberKind;
+
+// Where code stands, which decides the built-in names that it sees.
+typedef enum {
+    IN_NEURON = 1 << 0,
+    IN_CURRENT_SOURCE = 1 << 1,
+    IN_POSTSYNAPTIC = 1 << 2,
+    IN_PRE_SYNAPSE = 1 << 3,
+    IN_POST_SYNAPSE = 1 << 4,
+    IN_PRE_NEURON = 1 << 5,
+    IN_POST_NEURON = 1 << 6,
+    IN_UPDATE = 1 << 7,
+    IN_INIT = 1 << 8,
+    IN_ROW = 1 << 9,
+    IN_COLUMN = 1 << 10,
+    IN_HOST_INIT = 1 << 11,
+    IN_RUN = 1 << 12,
+} Place;
+
+#define IN_SYNAPSE (IN_PRE_SYNAPSE | IN_POST_SYNAPSE)
+#define IN_PER_NEURON                                                                              \
+    (IN_NEURON | IN_CURRENT_SOURCE | IN_POSTSYNAPTIC | IN_PRE_NEURON | IN_POST_NEURON)
+#define IN_SIMULATION (IN_PER_NEURON | IN_SYNAPSE | IN_UPDATE)
+#define IN_WIRING (IN_ROW | IN_COLUMN | IN_HOST_INIT)
+
+// X(name, spelling, type, places)
+#define BUILTINS(X)                                                                                \
+    X(BUILTIN_T, "t", WRITTEN_TIMEPOINT, IN_SIMULATION | IN_RUN)                                   \
+    X(BUILTIN_BATCH, "batch", WRITTEN_UINT32, IN_SIMULATION)                                       \
+    X(BUILTIN_NUM_BATCH, "num_batch", WRITTEN_UINT32, IN_SIMULATION | IN_INIT | IN_RUN)            \
+    X(BUILTIN_ID, "id", WRITTEN_UINT32, IN_PER_NEURON | IN_UPDATE | IN_INIT)                       \
+    X(BUILTIN_NUM_NEURONS, "num_neurons", WRITTEN_UINT32, IN_PER_NEURON | IN_UPDATE | IN_INIT)     \
+    X(BUILTIN_ISYN, "Isyn", WRITTEN_SCALAR, IN_NEURON)                                             \
+    X(BUILTIN_ST, "st", WRITTEN_TIMEPOINT, IN_NEURON)                                              \
+    X(BUILTIN_IN_SYN, "inSyn", WRITTEN_SCALAR, IN_POSTSYNAPTIC)                                    \
+    X(BUILTIN_VALUE, "value", WRITTEN_SCALAR, IN_INIT)                                             \
+    X(BUILTIN_ID_PRE, "id_pre", WRITTEN_UINT32, IN_SYNAPSE | IN_UPDATE | IN_INIT | IN_ROW)         \
+    X(BUILTIN_ID_POST, "id_post", WRITTEN_UINT32, IN_SYNAPSE | IN_UPDATE | IN_INIT | IN_COLUMN)    \
+    X(BUILTIN_ID_SYN, "id_syn", WRITTEN_UINT32, IN_SYNAPSE | IN_UPDATE | IN_INIT)                  \
+    X(BUILTIN_NUM_PRE, "num_pre", WRITTEN_UINT32, IN_SYNAPSE | IN_UPDATE | IN_INIT | IN_WIRING)    \
+    X(BUILTIN_NUM_POST, "num_post", WRITTEN_UINT32, IN_SYNAPSE | IN_UPDATE | IN_INIT | IN_WIRING)  \
+    X(BUILTIN_ROW_LEN, "row_len", WRITTEN_UINT32, IN_INIT)                                         \
+    X(BUILTIN_ID_POST_BEGIN, "id_post_begin", WRITTEN_UINT32, IN_ROW)                              \
+    X(BUILTIN_ID_PRE_BEGIN, "id_pre_begin", WRITTEN_UINT32, IN_COLUMN)                             \
+    X(BUILTIN_ID_THREAD, "id_thread", WRITTEN_UINT32, IN_ROW | IN_COLUMN)                          \
+    X(BUILTIN_NUM_THREADS, "num_threads", WRITTEN_UINT32, IN_WIRING)                               \
+    X(BUILTIN_ID_KERNEL, "id_kernel", WRITTEN_UINT32, IN_SYNAPSE | IN_INIT)                        \
+    X(BUILTIN_ST_PRE, "st_pre", WRITTEN_TIMEPOINT, IN_SYNAPSE | IN_PRE_NEURON)                     \
+    X(BUILTIN_ST_POST, "st_post", WRITTEN_TIMEPOINT, IN_SYNAPSE | IN_POST_NEURON)                  \
+    X(BUILTIN_PREV_ST_PRE, "prev_st_pre", WRITTEN_TIMEPOINT, IN_SYNAPSE)                           \
+    X(BUILTIN_PREV_ST_POST, "prev_st_post", WRITTEN_TIMEPOINT, IN_SYNAPSE)                         \
+    X(BUILTIN_SET_PRE, "set_pre", WRITTEN_TIMEPOINT, IN_SYNAPSE)                                   \
+    X(BUILTIN_SET_POST, "set_post", WRITTEN_TIMEPOINT, IN_SYNAPSE)                                 \
+    X(BUILTIN_PREV_SET_PRE, "prev_set_pre", WRITTEN_TIMEPOINT, IN_SYNAPSE)                         \
+    X(BUILTIN_PREV_SET_POST, "prev_set_post", WRITTEN_TIMEPOINT, IN_SYNAPSE)
+
+typedef enum {
+#define X(name, spelling, type, places) name,
+    BUILTINS(X)
+#undef X
+        BUILTIN_COUNT,
+    BUILTIN_FIRST_UNSUPPORTED = BUILTIN_ID_KERNEL,
+} Builtin;
+
+typedef struct {
+    MemberKind kind;
+    const Mode *mode; // of a variable or a reference
+    Symbol *symbol;
+    Symbol *length;     // of an array
+    const Term *value;  // the default, or a derived member's formula
+    const Value *table; // the constant list that code indexes through this unnamed array
+    bool is_allocated;  // by host_init
+    int assigning_pass; // of a reduction target; negative while none is
+} Member;
+
+// A block, or a condition together with the statements that work it out.
+typedef struct {
+    Name name;
+    Place place;
+    bool is_supported;
+    Block body;
+    Expr *condition;
+} Code;
+
+typedef struct {
+    ModelKind kind;
+    Name name;
+    const Declaration *syntax;
+    Scope *scope;
+    bool is_checked;
+
+    LIST(Member *) members;
+    LIST(Code) code;
+    Terms requirements;
+    const Term *mean_row_length;
+    bool auto_refractory;
+    Symbol *builtins[BUILTIN_COUNT];
+    unsigned symbol_count;
+} Definition;
+
+// "neuron_model"
+const char *model_keyword(ModelKind kind);
+bool model_kind_named(const char *keyword, ModelKind *kind);
+const char *member_keyword(MemberKind kind);
+bool member_is_variable(const Member *member);
+bool member_is_reference(const Member *member);
+// The axes of a variable whose owner runs over `owner`.
+Axes member_axes(const Definition *definition, const Member *member, Axes owner);
+
+Member *definition_member(const Definition *definition, const char *name);
+// The first block or condition of that name, or NULL.
+const Code *definition_code(const Definition *definition, const char *name);
+// Whether it prints or writes arrays, so that the order of its elements could be seen.
+bool code_is_serial(const Code *code);
+bool definition_reads(const Definition *definition, Builtin builtin);
+Symbol *definition_symbol(Arena *arena, Definition *definition, SymbolKind kind, const char *name,
+                          Type type);
+Member *definition_add_member(Arena *arena, Definition *definition, MemberKind kind, Name name,
+                              Type type);
+
+// Fills in everything from `members` on. An initialiser's `value` has the type given.
+void check_definition(Evaluator *evaluator, Definition *definition, Type value_type);
+
+#endif

@@ -1,0 +1,349 @@
+// Populations, current sources and synapse groups, from their drafts.
+#include "ir/bind.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MAX_NEURONS = 2000000000, MAX_DELAY_STEPS = 65535 };
+
+void check_settings(Network *network, Arguments settings, const char *owner,
+                    const char *const *names) {
+    Diagnostics *diagnostics = network->evaluator.diagnostics;
+    EACH (setting, settings) {
+        const Name name = setting->name;
+        if (!name.text) {
+            report_error(diagnostics, setting->value->span, "%s takes `name = value`", owner);
+            continue;
+        }
+        Strings known = {0};
+        bool is_known = false;
+        for (size_t i = 0; names[i]; i++) {
+            PUSH(network->evaluator.arena, known, names[i]);
+            is_known |= strcmp(names[i], name.text) == 0;
+        }
+        if (!is_known) {
+            report_error(diagnostics, name.span, "%s has no setting `%s`", owner, name.text);
+            if (!suggest(diagnostics, name.text, known) && known.count > 0)
+                report_help(diagnostics, "it has: %s",
+                            join_strings(network->evaluator.arena, known, ", "));
+        } else if (find_argument(settings, name.text) != setting->value) {
+            report_error(diagnostics, name.span, "`%s` is set twice", name.text);
+        }
+    }
+}
+
+static uint32_t count_setting(Network *network, const Group *group, const char *name, int64_t least,
+                              int64_t most) {
+    const Value *value = find_argument(group->draft.settings, name);
+    int64_t count = least;
+    if (!value) return 0;
+    value_as_count(&network->evaluator, value, least, most,
+                   arena_format(network->evaluator.arena, "`%s`", name), &count);
+    return (uint32_t)count;
+}
+
+static Group *find_population(Network *network, const char *name, const Term *written) {
+    const Group *named = name ? map_get(&network->groups_by_name, name) : NULL;
+    if (!named || named->kind == GROUP_POPULATION)
+        return network_find_group(network, name, written->span);
+    report_error(network->evaluator.diagnostics, written->span, "`%s` is not a population", name);
+    report_note(network->evaluator.diagnostics, named->span, "it is declared here");
+    return NULL;
+}
+
+static const Member *find_target_input(Network *network, const Group *population,
+                                       const Value *word) {
+    if (!word || word->kind != VALUE_WORD || strcmp(word->text, "Isyn") == 0) return NULL;
+    const Definition *model = population->model->definition;
+    Strings names = {0};
+    PUSH(network->evaluator.arena, names, "Isyn");
+    EACH (member, model->members) {
+        if ((*member)->kind != MEMBER_INPUT) continue;
+        if (strcmp((*member)->symbol->name, word->text) == 0) return *member;
+        PUSH(network->evaluator.arena, names, (*member)->symbol->name);
+    }
+    report_error(network->evaluator.diagnostics, word->span, "`%s` has no input `%s`",
+                 population->name, word->text);
+    if (!suggest(network->evaluator.diagnostics, word->text, names))
+        report_help(network->evaluator.diagnostics, "declare `input scalar %s = 0.0;` in `%s`",
+                    word->text, model->name.text);
+    return NULL;
+}
+
+// References of one kind must point into the group that the model is attached to.
+static void check_attached(Network *network, const Instance *instance, MemberKind kind,
+                           const Group *attached) {
+    Diagnostics *diagnostics = network->evaluator.diagnostics;
+    EACH (member, instance->definition->members) {
+        const Bound *bound = instance_bound(instance, *member);
+        if ((*member)->kind != kind || !bound->buffer || bound->buffer->owner == attached) continue;
+        report_error(diagnostics, bound->span, "%s `%s` must point into `%s`, not `%s`",
+                     member_keyword(kind), (*member)->symbol->name, attached->name,
+                     bound->buffer->owner->name);
+        report_note(diagnostics, (*member)->symbol->declared, "`%s` is declared here",
+                    (*member)->symbol->name);
+    }
+}
+
+static Instance *bind_per_neuron(Network *network, Group *group, ModelKind kind, const Value *call,
+                                 const char *name, const Group *population) {
+    Instance *instance = bind_model(network, group, kind, call, name, TYPE_VOID);
+    if (!instance) return NULL;
+    bind_variables(network, instance, call, population->shape);
+    check_attached(network, instance, MEMBER_REF, population);
+    return instance;
+}
+
+void build_population(Network *network, Group *group) {
+    const Draft *draft = &group->draft;
+    check_settings(network, draft->settings, "a population", (const char *[]){NULL});
+    int64_t size;
+    if (!value_as_count(&network->evaluator, &draft->size, 1, MAX_NEURONS,
+                        arena_format(network->evaluator.arena, "the size of `%s`", group->name),
+                        &size))
+        return;
+    group->shape = (Shape){.axes = AXIS_BATCH | AXIS_NEURON, .neurons = (uint32_t)size};
+    group->model = bind_per_neuron(network, group, KIND_NEURON, &draft->call, group->name, group);
+}
+
+void build_current_source(Network *network, Group *group) {
+    const Draft *draft = &group->draft;
+    check_settings(network, draft->settings, "a current source",
+                   (const char *[]){"target_var", NULL});
+    group->target = find_population(network, draft->target, draft->syntax->target);
+    if (!group->target) return;
+    group->shape = group->target->shape;
+    group->target_input =
+        find_target_input(network, group->target, find_argument(draft->settings, "target_var"));
+    group->model = bind_per_neuron(network, group, KIND_CURRENT_SOURCE, &draft->call, group->name,
+                                   group->target);
+}
+
+static void bind_edge_side(Network *network, const Value *edges, const char *side,
+                           const Group *population, Origin *origin) {
+    Evaluator *evaluator = &network->evaluator;
+    const Value *value = find_argument(edges->arguments, side);
+    const char *what = arena_format(evaluator->arena, "an index in `%s`", side);
+    Dimensions shape = {0};
+    if (!value || !bind_listed(network, value, TYPE_U32, what, origin, &shape) || shape.count > 1) {
+        if (!value || value->kind != VALUE_ERROR)
+            report_error(evaluator->diagnostics, (value ? value : edges)->span,
+                         "`edges` needs `%s`, as a flat list or a file", side);
+        return;
+    }
+    EACH (index, origin->values) {
+        if (index->integer < population->shape.neurons) continue;
+        report_error(evaluator->diagnostics, value->items.items[index - origin->values.items].span,
+                     "`%s` has no neuron %" PRId64 ": its last is %" PRIu32, population->name,
+                     index->integer, population->shape.neurons - 1);
+        return;
+    }
+}
+
+static void bind_edges(Network *network, Group *group, const Value *edges) {
+    group->wiring = WIRING_EDGES;
+    check_settings(network, edges->arguments, "`edges`", (const char *[]){"pre", "post", NULL});
+    bind_edge_side(network, edges, "pre", group->source, &group->edge_pre);
+    bind_edge_side(network, edges, "post", group->target, &group->edge_post);
+    const Origin *pre = &group->edge_pre, *post = &group->edge_post;
+    if (pre->kind == FROM_LIST && post->kind == FROM_LIST &&
+        pre->values.count != post->values.count)
+        report_error(network->evaluator.diagnostics, edges->span,
+                     "`edges` has %zu values in `pre`, but %zu in `post`", pre->values.count,
+                     post->values.count);
+}
+
+static void refuse_unsupported_code(Network *network, const Instance *instance) {
+    Arena *arena = network->evaluator.arena;
+    EACH (code, instance->definition->code)
+        if (!code->is_supported)
+            report_unsupported(network->evaluator.diagnostics, code->name.span,
+                               arena_format(arena, "`%s`", code->name.text));
+}
+
+// Returns whether the matrix is one that can be built.
+static bool check_matrix(Network *network, const Value *matrix, const Value *connectivity) {
+    static const char *kinds[] = {"DENSE",
+                                  "SPARSE",
+                                  "BITMASK",
+                                  "PROCEDURAL",
+                                  "TOEPLITZ",
+                                  "DENSE_PROCEDURALG",
+                                  "PROCEDURAL_KERNELG"};
+    Diagnostics *diagnostics = network->evaluator.diagnostics;
+    if (!matrix || matrix->kind != VALUE_WORD) return true;
+    size_t kind = 0;
+    while (kind < COUNT_OF(kinds) && strcmp(kinds[kind], matrix->text) != 0)
+        kind++;
+    if (kind == COUNT_OF(kinds)) {
+        report_error(diagnostics, matrix->span, "there is no kind of matrix `%s`", matrix->text);
+        suggest(diagnostics, matrix->text, (Strings){kinds, COUNT_OF(kinds), 0});
+    } else if (kind > 1) {
+        report_unsupported(diagnostics, matrix->span,
+                           arena_format(network->evaluator.arena, "a %s matrix", matrix->text));
+    } else if ((kind == 1) != (connectivity != NULL)) {
+        report_error(diagnostics, matrix->span, "%s",
+                     connectivity ? "a DENSE matrix joins all pairs, so it takes no `connectivity`"
+                                  : "a SPARSE matrix needs `connectivity`");
+    } else {
+        return true;
+    }
+    return false;
+}
+
+static double estimate_row_length(Network *network, const Instance *snippet) {
+    const Term *formula = snippet->definition->mean_row_length;
+    if (!formula) return -1;
+    const Value value = evaluate(&network->evaluator, snippet->scope, formula);
+    Number length;
+    return value_as_number(&network->evaluator, &value, TYPE_F64, "`mean_row_length`", &length)
+               ? length.real
+               : -1;
+}
+
+static bool bind_connectivity(Network *network, Group *group) {
+    const Value *connectivity = find_argument(group->draft.settings, "connectivity");
+    if (!check_matrix(network, find_argument(group->draft.settings, "matrix"), connectivity))
+        return false;
+    if (!connectivity) {
+        const Value *bound = find_argument(group->draft.settings, "max_connections");
+        if (bound)
+            report_error(network->evaluator.diagnostics, bound->span,
+                         "`max_connections` bounds sparse rows, but `%s` is dense", group->name);
+        return true;
+    }
+    if (is_call_of(connectivity, "edges")) {
+        bind_edges(network, group, connectivity);
+        return true;
+    }
+    group->snippet = bind_model(
+        network, group, KIND_SPARSE, connectivity,
+        arena_format(network->evaluator.arena, "%s.connectivity", group->name), TYPE_VOID);
+    if (!group->snippet) return false;
+    refuse_unsupported_code(network, group->snippet);
+    group->mean_row_length = estimate_row_length(network, group->snippet);
+    group->wiring =
+        definition_code(group->snippet->definition, "col_build") ? WIRING_BY_COLUMN : WIRING_BY_ROW;
+    return true;
+}
+
+static void refuse_add_to_pre(void *diagnostics, Stmt *stmt) {
+    if (stmt->kind == STMT_EFFECT && stmt->effect == EFFECT_ADD_TO_PRE)
+        report_unsupported(diagnostics, stmt->span, "`addToPre`");
+}
+
+static Instance *bind_weight_update(Network *network, Group *group, const Value *call) {
+    Diagnostics *diagnostics = network->evaluator.diagnostics;
+    Instance *instance =
+        bind_model(network, group, KIND_WEIGHT_UPDATE, call, group->name, TYPE_VOID);
+    if (!instance) return NULL;
+    bind_variables(network, instance, call, group->shape);
+    const size_t errors = diagnostics->error_count;
+    check_attached(network, instance, MEMBER_PRE_REF, group->source);
+    check_attached(network, instance, MEMBER_POST_REF, group->target);
+    check_attached(network, instance, MEMBER_PSM_REF, group);
+    if (errors != diagnostics->error_count) return NULL;
+    check_element_names(network, instance, group->shape);
+    refuse_unsupported_code(network, instance);
+    EACH (code, instance->definition->code)
+        block_visit(code->body, refuse_add_to_pre, diagnostics);
+    EACH (member, instance->definition->members)
+        if ((*member)->kind > MEMBER_VAR)
+            report_unsupported(diagnostics, (*member)->symbol->declared,
+                               arena_format(network->evaluator.arena, "a `%s` in synapses",
+                                            member_keyword((*member)->kind)));
+    return errors == diagnostics->error_count ? instance : NULL;
+}
+
+void build_synapses(Network *network, Group *group) {
+    Arena *arena = network->evaluator.arena;
+    const Draft *draft = &group->draft;
+    const Arguments settings = draft->settings;
+    check_settings(network, settings, "a synapse group",
+                   (const char *[]){"weight_update", "postsynaptic", "connectivity", "matrix",
+                                    "axonal_delay_steps", "back_prop_delay_steps",
+                                    "max_dendritic_delay_timesteps", "max_connections",
+                                    "post_target_var", "pre_target_var", NULL});
+    group->axonal_delay = count_setting(network, group, "axonal_delay_steps", 0, MAX_DELAY_STEPS);
+    count_setting(network, group, "back_prop_delay_steps", 0, MAX_DELAY_STEPS);
+    group->delay_limit =
+        count_setting(network, group, "max_dendritic_delay_timesteps", 1, MAX_DELAY_STEPS + 1);
+    group->max_connections = count_setting(network, group, "max_connections", 1, UINT32_MAX);
+    group->source = find_population(network, draft->source, draft->syntax->source);
+    group->target = find_population(network, draft->target, draft->syntax->target);
+    if (!group->source || !group->target || !bind_connectivity(network, group)) return;
+    group->shape = (Shape){.axes = AXIS_BATCH | AXES_SYNAPSE, .synapses = group};
+    group->target_input =
+        find_target_input(network, group->target, find_argument(settings, "post_target_var"));
+    find_target_input(network, group->source, find_argument(settings, "pre_target_var"));
+
+    const Value *postsynaptic = find_argument(settings, "postsynaptic");
+    const Value by_default = {.kind = VALUE_CALL, .span = group->span, .text = "DeltaCurr"};
+    group->postsynaptic = bind_per_neuron(
+        network, group, KIND_POSTSYNAPTIC, postsynaptic ? postsynaptic : &by_default,
+        arena_format(arena, "%s.psm", group->name), group->target);
+    const Value *weight_update = find_argument(settings, "weight_update");
+    if (weight_update) {
+        group->model = bind_weight_update(network, group, weight_update);
+    } else {
+        report_error(network->evaluator.diagnostics, group->span, "`%s` needs a `weight_update`",
+                     group->name);
+        report_help(network->evaluator.diagnostics,
+                    "for fixed weights, write `weight_update = StaticPulse(g = ...);`");
+    }
+}
+
+typedef struct {
+    const Instance *model;
+    const Stmt *unknown; // a call whose delay cannot be known beforehand
+    Buffer *stored;
+    bool has_others; // delays besides the stored ones
+    int64_t longest_constant;
+} DelaySurvey;
+
+static void survey_delay(void *context, Stmt *stmt) {
+    DelaySurvey *survey = context;
+    if (stmt->kind != STMT_EFFECT || stmt->effect != EFFECT_ADD_TO_POST_DELAY) return;
+    const Expr *delay = stmt->operands.items[1];
+    const Expr *inner = delay->kind == EXPR_CONVERT && type_is_real(delay->operands[0]->type)
+                            ? delay->operands[0]
+                            : delay;
+    Number constant = delay->constant;
+    bool is_constant = delay->kind == EXPR_CONSTANT;
+    EACH (member, survey->model->definition->members) {
+        if ((*member)->symbol != inner->symbol) continue;
+        const Bound *bound = instance_bound(survey->model, *member);
+        if (!bound->buffer) {
+            is_constant = number_convert(bound->number, TYPE_I64, &constant);
+        } else if (!bound->buffer->is_written &&
+                   (!survey->stored || survey->stored == bound->buffer)) {
+            survey->stored = bound->buffer;
+            return;
+        }
+    }
+    survey->has_others = true;
+    if (!is_constant)
+        survey->unknown = stmt;
+    else if (constant.integer > survey->longest_constant)
+        survey->longest_constant = constant.integer;
+}
+
+void settle_dendritic_delays(Network *network, Group *synapses) {
+    DelaySurvey survey = {.model = synapses->model};
+    EACH (code, synapses->model->definition->code)
+        block_visit(code->body, survey_delay, &survey);
+    if (!survey.has_others) synapses->stored_delay = survey.stored;
+    if (!survey.has_others || synapses->delay_limit > 0) return;
+    if (!survey.unknown && !survey.stored && survey.longest_constant <= MAX_DELAY_STEPS) {
+        synapses->delay_limit = (uint32_t)survey.longest_constant + 1;
+        return;
+    }
+    Diagnostics *diagnostics = network->evaluator.diagnostics;
+    report_error(
+        diagnostics, synapses->span,
+        "`%s` needs `max_dendritic_delay_timesteps`: its longest delay cannot be worked out",
+        synapses->name);
+    if (survey.unknown)
+        report_note(diagnostics, survey.unknown->span,
+                    "this delay is neither a constant nor a variable that nothing writes");
+}

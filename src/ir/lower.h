@@ -1,0 +1,71 @@
+// The machinery of lowering: a kernel under construction, and models' code copied into it.
+#ifndef GENNC_IR_LOWER_H
+#define GENNC_IR_LOWER_H
+
+#include "ir/program.h"
+
+typedef struct Lowering Lowering;
+
+// A local that holds a buffer's value, and where that is stored.
+typedef struct {
+    Symbol *local;
+    Expr *place;
+} Copy;
+
+struct Lowering {
+    Program *program;
+    Arena *arena;
+    Kernel *kernel;
+    Call *call;
+    Shape shape;    // what the kernel runs over
+    Block prologue; // loads, added as code turns out to need them
+    Block body;
+    LIST(Copy) copies;
+    Expr *builtins[BUILTIN_COUNT]; // those worked out so far
+};
+
+// One instance's code within a kernel.
+typedef struct Frame Frame;
+struct Frame {
+    Lowering *lowering;
+    const Instance *instance;
+    Expr **meanings; // of the definition's symbols
+    Frame *neuron;   // whose variables its references share
+    // Replaces an effect that a model asks for, appending to `block`.
+    void (*perform)(Frame *frame, Block *block, const Stmt *request, Expr *const *operands);
+    void *context; // for `perform`
+
+    const char *stream_name;
+    Expr *stream;
+    unsigned site_count, loop_depth;
+    Span last_check;
+};
+
+Lowering *lowering_begin(Program *program, KernelKind kind, const char *kernel_name,
+                         const char *call_name, Shape shape);
+// Stores what was written, and adds the call to the program.
+Call *lowering_finish(Lowering *lowering);
+
+Expr *coordinate(Lowering *lowering, Coordinate which);
+Expr *argument(Lowering *lowering, Binding binding, const char *name, Type type);
+Expr *address_of(Lowering *lowering, const Buffer *buffer);
+Symbol *declare_local(Lowering *lowering, Block *block, const char *name, Expr *value);
+Expr *builtin_value(Lowering *lowering, Builtin builtin);
+// The one way to index: where this element finds its value in a buffer that has these axes.
+Expr *place_in(Lowering *lowering, const Buffer *buffer, Axes axes);
+// A local that is loaded from `place`, and stored back if it is written.
+Symbol *copy_in(Lowering *lowering, const char *name, Expr *place);
+void add_store(Arena *arena, Block *block, Expr *place, Expr *value);
+
+Frame *frame_create(Lowering *lowering, const Instance *instance);
+void frame_define(Frame *frame, const Symbol *symbol, Expr *meaning);
+Expr *frame_meaning(Frame *frame, const Symbol *symbol);
+// Appends the named block, if the model has it. Returns a condition's value.
+Expr *inline_code(Frame *frame, const Code *code, Block *into);
+// Appends code that lowering made itself, registering its faults.
+void inline_checks(Frame *frame, Block checks, Block *into);
+
+// lower_init.c: a hidden variable that holds id_pre, id_post or id_syn for each sparse synapse.
+Buffer *stored_ids(Program *program, Group *synapses, Builtin builtin);
+
+#endif

@@ -1,0 +1,193 @@
+// The network as a whole: shapes, looking things up by name, and the order of checking.
+#include "ir/bind.h"
+#include "ir/check.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void report_unsupported(Diagnostics *diagnostics, Span span, const char *what) {
+    report_error(diagnostics, span, "this version of gennc does not support %s", what);
+}
+
+uint32_t shape_batches(const Network *network, Shape shape) {
+    return shape.axes & AXIS_BATCH ? network->batch_size : 1;
+}
+
+uint64_t shape_elements(Shape shape) {
+    if (!(shape.axes & AXES_SYNAPSE)) return shape.axes & AXIS_NEURON ? shape.neurons : 1;
+    const Group *group = shape.synapses;
+    if (group->wiring != WIRING_DENSE) return group->edge_pre.values.count;
+    return (uint64_t)group->source->shape.neurons * group->target->shape.neurons;
+}
+
+Dimensions shape_dimensions(const Network *network, Shape shape) {
+    Arena *arena = network->evaluator.arena;
+    Dimensions dimensions = {0};
+    if (shape_batches(network, shape) > 1) PUSH(arena, dimensions, network->batch_size);
+    if ((shape.axes & AXES_SYNAPSE) && shape.synapses->wiring == WIRING_DENSE) {
+        PUSH(arena, dimensions, shape.synapses->source->shape.neurons);
+        PUSH(arena, dimensions, shape.synapses->target->shape.neurons);
+    } else if (shape.axes & AXES_ELEMENT) {
+        PUSH(arena, dimensions, shape_elements(shape));
+    }
+    return dimensions;
+}
+
+const char *dimensions_text(Arena *arena, Dimensions dimensions) {
+    Strings lengths = {0};
+    EACH (length, dimensions)
+        PUSH(arena, lengths, *length ? arena_format(arena, "%" PRIu64, *length) : "?");
+    return arena_format(arena, "[%s]", join_strings(arena, lengths, ", "));
+}
+
+Buffer *network_add_buffer(Network *network, Buffer buffer) {
+    Arena *arena = network->evaluator.arena;
+    buffer.index = (unsigned)network->buffers.count;
+    Buffer *added = arena_copy(arena, &buffer, sizeof buffer);
+    PUSH(arena, network->buffers, added);
+    if (!added->hidden) map_put(arena, &network->buffers_by_name, added->name, added);
+    return added;
+}
+
+UpdateGroup *network_update_group(const Network *network, const char *name) {
+    EACH (group, network->update_groups)
+        if (strcmp(group->name, name) == 0) return group;
+    return NULL;
+}
+
+bool network_build_group(Network *network, Group *group) {
+    static void (*const builders[])(Network *, Group *) = {
+        [GROUP_POPULATION] = build_population,
+        [GROUP_CURRENT_SOURCE] = build_current_source,
+        [GROUP_SYNAPSES] = build_synapses,
+        [GROUP_UPDATE] = build_update,
+    };
+    if (group->state == GROUP_DRAFTED) {
+        group->state = GROUP_BUILDING;
+        builders[group->kind](network, group);
+        // A builder that stops early leaves the model unset.
+        group->state = group->model ? GROUP_BUILT : GROUP_BROKEN;
+    }
+    return group->state != GROUP_BROKEN;
+}
+
+Group *network_find_group(Network *network, const char *name, Span span) {
+    Diagnostics *diagnostics = network->evaluator.diagnostics;
+    Group *group = name ? map_get(&network->groups_by_name, name) : NULL;
+    if (group && group->state == GROUP_BUILDING && group->kind == GROUP_UPDATE) {
+        report_error(diagnostics, span, "references among updates lead back to `%s`", name);
+        report_help(diagnostics, "keep the shared variable in a population or in one update only");
+        return NULL;
+    }
+    if (group || !name) return group && network_build_group(network, group) ? group : NULL;
+    report_error(diagnostics, span, "there is no group `%s`", name);
+    Strings names = {0};
+    EACH (known, network->groups)
+        PUSH(network->evaluator.arena, names, (*known)->name);
+    suggest(diagnostics, name, names);
+    return NULL;
+}
+
+static bool is_future_target(const char *member) {
+    static const char *const names[] = {"out_post", "den_delay", "src_spike_count", "spike_time",
+                                        "prev_spike_time"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(names[i], member) == 0) return true;
+    return false;
+}
+
+Buffer *network_find_variable(Network *network, const Value *reference) {
+    Arena *arena = network->evaluator.arena;
+    Diagnostics *diagnostics = network->evaluator.diagnostics;
+    const Group *group = network_find_group(network, reference->text, reference->span);
+    if (!group) return NULL;
+    const char *name = arena_format(arena, "%s.%s", group->name, reference->member);
+    Buffer *buffer = map_get(&network->buffers_by_name, name);
+    if (buffer) return buffer;
+    if (is_future_target(reference->member)) {
+        report_unsupported(diagnostics, reference->span, arena_format(arena, "`%s`", name));
+        return NULL;
+    }
+    report_error(diagnostics, reference->span, "`%s` has no variable `%s`", group->name,
+                 reference->member);
+    const Member *member =
+        group->model ? definition_member(group->model->definition, reference->member) : NULL;
+    Strings names = {0};
+    EACH (known, network->buffers)
+        if ((*known)->owner == group && !(*known)->hidden)
+            PUSH(arena, names, (*known)->name + strlen(group->name) + 1);
+    if (member)
+        report_note(diagnostics, member->symbol->declared, "it is declared `%s` here",
+                    member_keyword(member->kind));
+    else if (!suggest(diagnostics, reference->member, names) && names.count > 0)
+        report_help(diagnostics, "it has: %s", join_strings(arena, names, ", "));
+    return NULL;
+}
+
+static void check_record(Network *network, const Draft *record) {
+    Diagnostics *diagnostics = network->evaluator.diagnostics;
+    const Value *what = &record->call;
+    Group *group =
+        what->kind == VALUE_REFERENCE ? network_find_group(network, what->text, what->span) : NULL;
+    if (!group) return;
+    if (group->kind == GROUP_POPULATION && strcmp(what->member, "spikes") == 0 &&
+        !definition_member(group->model->definition, "spikes")) {
+        check_settings(network, record->settings, "a spike recording", (const char *[]){NULL});
+        group->is_recorded = true;
+    } else if (strstr(what->member, "_events") || network_find_variable(network, what)) {
+        report_unsupported(diagnostics, what->span, "recording anything but spikes");
+    }
+}
+
+static void check_run_block(Network *network) {
+    Evaluator *evaluator = &network->evaluator;
+    Definition *run = network->run_syntax;
+    Checker checker = checker_create(evaluator, run);
+    checker.network = network;
+    Code code = {.name = run->name, .place = IN_RUN, .is_supported = true};
+    check_code(&checker, &code, run->syntax->start, NULL);
+    PUSH(evaluator->arena, run->code, code);
+    network->run = bind_run_block(network, run);
+}
+
+static void list_groups(Network *network) {
+    Arena *arena = network->evaluator.arena;
+    EACH (item, network->groups) {
+        Group *group = *item;
+        if (group->kind == GROUP_UPDATE) {
+            const char *name = group->draft.syntax->update_group.text;
+            if (!network_update_group(network, name))
+                PUSH(arena, network->update_groups, (UpdateGroup){.name = name});
+            UpdateGroup *update_group = network_update_group(network, name);
+            PUSH(arena, update_group->updates, group);
+        } else if (group->state != GROUP_BUILT) {
+            continue;
+        } else if (group->kind == GROUP_POPULATION) {
+            group->index = (unsigned)network->populations.count;
+            PUSH(arena, network->populations, group);
+        } else if (group->kind == GROUP_SYNAPSES) {
+            group->index = (unsigned)network->synapses.count;
+            PUSH(arena, network->synapses, group);
+            PUSH(arena, group->target->incoming, group);
+            group->source->has_outgoing = true;
+        } else {
+            PUSH(arena, group->target->current_sources, group);
+        }
+    }
+}
+
+void check_network(Network *network) {
+    EACH (group, network->groups)
+        network_build_group(network, *group);
+    list_groups(network);
+    EACH (group, network->synapses)
+        settle_dendritic_delays(network, *group);
+    // Whatever is legal for a real `value` is legal for an int, so this blames no unused
+    // initialiser.
+    EACH (definition, network->all_definitions)
+        if (!(*definition)->is_checked && !(*definition)->name.span.source->built_in)
+            check_definition(&network->evaluator, *definition, TYPE_I32);
+    EACH (record, network->records)
+        check_record(network, record);
+    if (network->run_syntax) check_run_block(network);
+}

@@ -1,0 +1,168 @@
+// The network that a model file describes: its groups, their bindings and their variables.
+#ifndef GENNC_IR_NETWORK_H
+#define GENNC_IR_NETWORK_H
+
+#include "ir/compile.h"
+#include "ir/definition.h"
+
+typedef struct Group Group;
+typedef LIST(Group *) Groups;
+typedef struct Instance Instance;
+typedef struct Call Call;
+
+// A set of axes with their lengths.
+typedef struct {
+    Axes axes;
+    uint32_t neurons;
+    Group *synapses; // whose pre and post axes these are
+} Shape;
+
+typedef enum {
+    FROM_ZEROS,
+    FROM_CONSTANT,
+    FROM_LIST,
+    FROM_FILE,
+    FROM_INITIALISER,
+    FROM_HOST,
+} OriginKind;
+
+// Where first values come from.
+typedef struct {
+    OriginKind kind;
+    Span span;
+    Numbers values;
+    const char *path;
+    Instance *initialiser;
+    Call *call; // set by lowering
+} Origin;
+
+typedef enum { BUFFER_VARIABLE, BUFFER_ARRAY, BUFFER_INPUT, BUFFER_DELAY_RING } BufferKind;
+
+typedef struct {
+    BufferKind kind;
+    unsigned index;
+    const char *name;     // "Pop.V"
+    const Member *member; // NULL for the compiler's own
+    bool hidden;
+    Type type;
+    Shape shape;
+    uint64_t length; // of an array, where it is known
+    Origin origin;
+    Group *owner;
+    bool is_written; // by any code
+} Buffer;
+
+// What one member of a model stands for in one group.
+typedef struct {
+    Span span;
+    Number number;  // a parameter, a derived member, or an input's starting value
+    Buffer *buffer; // a variable, an array, or a reference's target
+} Bound;
+
+// A model with every member bound.
+struct Instance {
+    const Definition *definition;
+    const char *name; // "Pop", "Syn.psm" or "Pop.V": its buffers' stem, and its random stream's key
+    Group *group;
+    Span span;
+    Scope *scope; // its parameters, which its defaults may use
+    Bound *bound; // in the order of the definition's members
+};
+
+typedef enum { GROUP_POPULATION, GROUP_CURRENT_SOURCE, GROUP_SYNAPSES, GROUP_UPDATE } GroupKind;
+typedef enum { WIRING_DENSE, WIRING_BY_ROW, WIRING_BY_COLUMN, WIRING_EDGES } Wiring;
+
+// A group's declaration with its terms evaluated.
+typedef struct {
+    const Declaration *syntax;
+    Value size, call;
+    const char *source, *target;
+    Arguments settings;
+} Draft;
+
+struct Group {
+    GroupKind kind;
+    const char *name;
+    Span span;
+    unsigned index; // among the groups of its kind
+    Draft draft;
+    enum { GROUP_DRAFTED, GROUP_BUILDING, GROUP_BUILT, GROUP_BROKEN } state;
+
+    Shape shape;     // what its code runs over
+    Instance *model; // for synapses, the weight update model
+    Group *source, *target;
+    const Member *target_input; // of the target; NULL for Isyn
+
+    // Populations.
+    Groups current_sources, incoming;
+    bool is_recorded, has_outgoing;
+
+    // Synapses.
+    Wiring wiring;
+    Instance *postsynaptic, *snippet;
+    Origin edge_pre, edge_post;
+    uint32_t axonal_delay, max_connections, delay_limit;
+    Buffer *stored_delay;   // the variable that every dendritic delay is read from, if there is one
+    bool has_updates;       // whether a custom update runs over them
+    double mean_row_length; // of a snippet, if it says; otherwise negative
+
+    // Set by lowering.
+    Call *step, *host_init, *build;
+    Buffer *input, *ring;  // where its input goes, at once or later
+    Buffer *input_ring;    // of any group that shares the input that this one owns
+    Buffer *stored_ids[3]; // id_pre, id_post and id_syn of sparse synapses, where code needs them
+};
+
+typedef struct {
+    const char *name;
+    Groups updates;
+} UpdateGroup;
+
+typedef struct {
+    Evaluator evaluator; // first, so that its callback can find the network
+    const char *name;
+    double dt;
+    uint32_t batch_size;
+    uint64_t seed;
+
+    Map definitions[KIND_COUNT];
+    LIST(Definition *) all_definitions;
+    Map groups_by_name, buffers_by_name;
+    Groups groups, populations, synapses;
+    LIST(UpdateGroup) update_groups;
+    LIST(Buffer *) buffers;
+    LIST(Draft) records;
+    Definition *run_syntax; // NULL without a run block
+    Instance *run;
+} Network;
+
+// Reads the files, evaluates constants and loops, and drafts the groups. False after an error
+// that leaves nothing more worth checking.
+bool elaborate(Network *network, const CompileOptions *options, Strings *sources);
+// `path` as seen from the folder of `source`.
+const char *path_beside(Arena *arena, const Source *source, const char *path);
+// Checks definitions and groups, and binds everything.
+void check_network(Network *network);
+
+// The length of the batch axis, and the product of the others: 0 if only the runtime can tell.
+uint32_t shape_batches(const Network *network, Shape shape);
+uint64_t shape_elements(Shape shape);
+// As `print` nests it. An axis that only the runtime knows has length 0.
+Dimensions shape_dimensions(const Network *network, Shape shape);
+const char *dimensions_text(Arena *arena, Dimensions dimensions);
+
+Buffer *network_add_buffer(Network *network, Buffer buffer);
+UpdateGroup *network_update_group(const Network *network, const char *name);
+// Both report a name that is unknown, and are silent about a group that has had its own error.
+Group *network_find_group(Network *network, const char *name, Span span);
+Buffer *network_find_variable(Network *network, const Value *reference);
+// Builds it if need be. False if it has errors.
+bool network_build_group(Network *network, Group *group);
+
+// The axes of a member's buffer as its code sees them: a pre_ref's neurons are the pre axis.
+Axes axes_seen(const Member *member, const Buffer *target);
+Bound *instance_bound(const Instance *instance, const Member *member);
+
+void report_unsupported(Diagnostics *diagnostics, Span span, const char *what);
+
+#endif

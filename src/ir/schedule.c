@@ -1,0 +1,71 @@
+// Chooses, by shape, how each kernel is run.
+#include "ir/program.h"
+
+#include <math.h>
+
+// Where nothing says how many synapses there are, many is the safer guess.
+#define UNKNOWN_SYNAPSES 1e9
+#define UNKNOWN_ROW_LENGTH 100.0
+
+static void choose_for_reductions(Program *program, const Call *call, Job job) {
+    Kernel *kernel = call->kernel;
+    bool reduces_elements = false;
+    EACH (reduction, kernel->reductions) {
+        reduces_elements |= reduction->over_elements;
+        job.reduces_batch |= !reduction->over_elements;
+    }
+    job.batches = shape_batches(&program->network, call->shape);
+    job.elements = (double)shape_elements(call->shape);
+    if (job.elements == 0) {
+        // A guess must not make a small team look large enough.
+        job.elements = expected_synapses(call->shape.synapses);
+        job.elements = job.elements < 0 ? UNKNOWN_SYNAPSES : fmax(job.elements, 1000);
+    }
+    if (reduces_elements)
+        kernel->strategies[DECIDE_NEURON_REDUCTION] =
+            choose_strategy(&program->options, DECIDE_NEURON_REDUCTION, &job);
+    if (job.reduces_batch)
+        kernel->strategies[DECIDE_BATCH_REDUCTION] =
+            choose_strategy(&program->options, DECIDE_BATCH_REDUCTION, &job);
+}
+
+static void choose_for_kernel(Program *program, const Call *call) {
+    Kernel *kernel = call->kernel;
+    const Job job = {.cost = block_cost(kernel->body),
+                     .is_serial = kernel->is_serial || kernel->kind == KERNEL_HOST ||
+                                  !(call->shape.axes & AXES_ELEMENT),
+                     .is_scattered = kernel->kind == KERNEL_DELIVER &&
+                                     (!kernel->is_dense || call->shape.synapses->ring)};
+    kernel->strategies[DECIDE_LANES] = choose_strategy(&program->options, DECIDE_LANES, &job);
+    if (kernel->reductions.count > 0) choose_for_reductions(program, call, job);
+}
+
+static void choose_for_model(Program *program) {
+    const Network *network = &program->network;
+    Job inputs = {0}, step = {.batches = network->batch_size};
+    EACH (buffer, network->buffers) {
+        if ((*buffer)->kind != BUFFER_INPUT) continue;
+        inputs.inputs++;
+        inputs.elements += (*buffer)->shape.neurons;
+    }
+    double rows = 0, synapses = 0;
+    EACH (projection, program->projections) {
+        const double neurons = (*projection)->members.items[0]->source->shape.neurons;
+        rows += neurons;
+        EACH (member, (*projection)->members) {
+            const double expected = expected_synapses(*member);
+            synapses += expected < 0 ? UNKNOWN_ROW_LENGTH * neurons : expected;
+        }
+    }
+    inputs.row_length = rows > 0 ? synapses / rows : 0;
+    EACH (population, network->populations)
+        step.elements += (*population)->shape.neurons;
+    program->targets = choose_strategy(&program->options, DECIDE_TARGETS, &inputs);
+    program->launch = choose_strategy(&program->options, DECIDE_LAUNCH, &step);
+}
+
+void choose_schedules(Program *program) {
+    EACH (call, program->calls)
+        choose_for_kernel(program, *call);
+    choose_for_model(program);
+}

@@ -1,0 +1,73 @@
+// The compiler's choices, as tables: each strategy says when it applies and what it would cost.
+#ifndef GENNC_IR_STRATEGY_H
+#define GENNC_IR_STRATEGY_H
+
+#include "ir/compile.h"
+
+typedef enum {
+    DECIDE_LANES,
+    DECIDE_TARGETS,
+    DECIDE_STORAGE,
+    DECIDE_DELIVERY,
+    DECIDE_NEURON_REDUCTION,
+    DECIDE_BATCH_REDUCTION,
+    DECIDE_LAUNCH,
+    DECISION_COUNT,
+} Decision;
+
+typedef enum {
+    LANES_VECTOR,
+    LANES_ONE,
+    TARGETS_NARROW,
+    TARGETS_WIDE,
+    STORAGE_JOINED,
+    STORAGE_APART,
+    DELIVER_WHEN_DUE,
+    DELIVER_ON_ARRIVAL,
+    DELIVER_BY_SOURCE,
+    DELIVER_BY_TARGET,
+    REDUCE_IN_TILES,
+    REDUCE_THREAD,
+    REDUCE_SUB_WARP,
+    REDUCE_WARP,
+    REDUCE_BLOCK,
+    REDUCE_MULTI_BLOCK,
+    BATCH_IN_COLUMNS,
+    BATCH_SPLIT,
+    LAUNCH_GRAPH,
+    LAUNCH_PERSISTENT,
+    STRATEGY_COUNT,
+} StrategyId;
+
+// What is to be done. Each decision looks at some of it.
+typedef struct {
+    double elements, batches;
+    double row_length;
+    unsigned cost;     // of the code for one element
+    unsigned inputs;   // accumulators in the model
+    bool is_serial;    // its elements must go one after another
+    bool is_scattered; // its results go to places that lanes cannot reach together
+    bool is_dense;
+    bool is_fixed;   // what a synapse delivers depends on nothing but its stored values
+    bool has_delays; // dendritic ones
+    bool has_fixed_delays;
+    bool reduces_batch;
+} Job;
+
+typedef struct {
+    StrategyId id;
+    Decision decision;
+    const char *name, *summary;
+    unsigned backends;
+    bool (*applies)(const Job *job); // NULL if it always does
+    double (*cost)(const Job *job);  // comparable within one decision
+    unsigned team;                   // GPU threads that share a batch instance
+} Strategy;
+
+// The one that the options force, where it applies; otherwise the cheapest. NULL if this back end
+// does not face the decision.
+const Strategy *choose_strategy(const CompileOptions *options, Decision decision, const Job *job);
+bool strategy_is(const Strategy *strategy, StrategyId id);
+const char *decision_name(Decision decision);
+
+#endif
