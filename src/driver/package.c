@@ -37,20 +37,24 @@ static void write_settings(Text *out, const Package *package) {
     if (*SANITIZE_FLAGS) text_append(out, "SANITIZE = %s\n", SANITIZE_FLAGS);
 }
 
+// Generated code says itself which multiply-adds are fused. Vectorising pairs of conversions from
+// double to float, gcc 12 drops their rounding.
 static void write_commands(Text *out, const Package *package) {
     const char *csv = package->reads_csv ? MODEL_CSV_LIBS : "";
     bool sanitizes = *SANITIZE_FLAGS;
-    text_append(out,
-                "\nCOMPILE = $(CC) -std=gnu11 -O2 $(CFLAGS)%s -fPIC -fno-math-errno "
-                "-fno-trapping-math \\\n"
-                "\t-fwrapv -fno-strict-aliasing -Wno-psabi -Igennc-runtime\n",
-                sanitizes ? " $(SANITIZE)" : "");
+    text_append(
+        out,
+        "\nCOMPILE = $(CC) -std=gnu11 -O2 $(CFLAGS)%s -fPIC -fno-math-errno "
+        "-fno-trapping-math \\\n"
+        "\t-ffp-contract=off -fwrapv -fno-strict-aliasing -fno-tree-slp-vectorize -Wno-psabi "
+        "-Igennc-runtime\n",
+        sanitizes ? " $(SANITIZE)" : "");
     if (package->backend == BACKEND_C) {
         text_append(out, "LINK = $(CC) $(CFLAGS)%s $(LDFLAGS) -fopenmp\n",
                     sanitizes ? " $(SANITIZE)" : "");
     } else {
         text_append(out,
-                    "COMPILE_CUDA = $(NVCC) -O3 -std=c++17 -arch=$(ARCH) -ftz=true "
+                    "COMPILE_CUDA = $(NVCC) -O3 -std=c++17 -arch=$(ARCH) -ftz=true -fmad=false "
                     "-Xcompiler -fPIC -Igennc-runtime\n"
                     "LINK = $(NVCC)%s $(LDFLAGS:%%=-Xcompiler '%%')\n",
                     sanitizes ? " $(SANITIZE:%=-Xcompiler %)" : "");
@@ -96,18 +100,12 @@ static void write_product_rules(Text *out, const Package *package) {
 }
 
 static const char c_rules[] =
-    "\nmodel-obj/step.o: model-src/step.c $(INPUTS)\n"
-    "\t$(COMPILE) -march=$(ARCH) -ffp-contract=fast -c $< -o $@\n"
-    "\n# Without fused multiply-adds, every machine builds the same network.\n"
-    "model-obj/init.o: model-src/init.c $(INPUTS)\n"
-    "\t$(COMPILE) -march=$(ARCH) -ffp-contract=off -c $< -o $@\n";
+    "\nmodel-obj/step.o model-obj/init.o: model-obj/%.o: model-src/%.c $(INPUTS)\n"
+    "\t$(COMPILE) -march=$(ARCH) -c $< -o $@\n";
 
 static const char cuda_rules[] =
-    "\nmodel-obj/step.o: model-src/step.cu $(INPUTS)\n"
+    "\nmodel-obj/%.o: model-src/%.cu $(INPUTS)\n"
     "\t$(COMPILE_CUDA) -c $< -o $@\n"
-    "\n# Without fused multiply-adds, every machine builds the same network.\n"
-    "model-obj/init.o: model-src/init.cu $(INPUTS)\n"
-    "\t$(COMPILE_CUDA) -fmad=false -c $< -o $@\n"
     "\nmodel-obj/cuda-%.o: gennc-runtime/cuda/%.c $(INPUTS)\n"
     "\t$(NVCC) -O2 -D_GNU_SOURCE -Xcompiler -fPIC -Igennc-runtime -c $< -o $@\n";
 
@@ -120,7 +118,7 @@ static void write_object_rules(Text *out, const Package *package) {
     text_append(out,
                 "%s"
                 "\nmodel-obj/%%.o: model-src/%%.c $(INPUTS)\n"
-                "\t$(COMPILE) -ffp-contract=off -c $< -o $@\n"
+                "\t$(COMPILE) -c $< -o $@\n"
                 "\n# Everything is built again when a setting changes.\n"
                 "export SETTINGS = $(strip $(COMPILE) $(LINK) $(ARCH))\n"
                 "ifneq ($(SETTINGS),$(shell cat model-obj/settings 2>/dev/null))\n"

@@ -1,0 +1,254 @@
+// The CUDA back end. Every kernel is a device function for one numbered item of a job;
+// cuda/device.cuh has the launches that call it, and says which element an item stands for.
+#include "emit/files.h"
+#include "emit/printer.h"
+
+static bool is_by_target(const Kernel *kernel) {
+    return strategy_is(kernel->strategies[DECIDE_DELIVERY], DELIVER_BY_TARGET);
+}
+
+static void print_effect(Printer *printer, const Stmt *stmt) {
+    Text *out = printer->out;
+    const Kernel *kernel = printer->kernel;
+    Expr *const *operands = stmt->operands.items;
+    const char *first = stmt->operands.count > 0 ? print_expr(printer, operands[0]) : NULL;
+    switch (stmt->effect) {
+    case EFFECT_ACCUMULATE:
+        text_line(out, "atomicAdd(&%s, %s);",
+                  is_by_target(kernel) ? "sums[post - share.first_post]" : first,
+                  print_expr(printer, operands[1]));
+        break;
+    case EFFECT_SPIKE: text_line(out, "gennc_emit_spike(job, now, at);"); break;
+    case EFFECT_ADD_SYNAPSE: text_line(out, "gennc_add_synapse(job, row, %s);", first); break;
+    case EFFECT_YIELD:
+        text_line(out, "((%s *)job.out)[stored_at] = %s;", type_name(operands[0]->type), first);
+        break;
+    case EFFECT_REDUCE: {
+        const Reduction *reduction = &kernel->reductions.items[stmt->index];
+        text_line(out, "partial%u = gennc_combine<%s>(GENNC_%s, partial%u, %s);", stmt->index,
+                  type_name(accumulator_type(reduction)), fold_name(reduction->fold), stmt->index,
+                  first);
+        break;
+    }
+    case EFFECT_FAULT:
+        text_line(out, "gennc_report_fault(job, %s, %s, %s);", first,
+                  print_expr(printer, operands[1]), print_expr(printer, operands[2]));
+        text_line(out, "goto abandoned;");
+        break;
+    default:
+        // Rows are made twice, first only to be counted.
+        if (kernel->kind == KERNEL_WIRING) text_line(out, "if (job.post) {");
+        print_printf(printer, stmt);
+        if (kernel->kind == KERNEL_WIRING) text_line(out, "}");
+    }
+}
+
+static void read_coordinate(Printer *printer, Coordinate coordinate, const char *value) {
+    if (!kernel_uses(printer->kernel, coordinate)) return;
+    const Symbol *symbol = printer->kernel->coordinates[coordinate];
+    text_line(printer->out, "const %s %s = %s;", type_name(symbol->type), symbol->name, value);
+}
+
+// A thread that faults skips the rest of its element only: others may wait for it further on.
+static void print_body(Printer *printer) {
+    const Block body = printer->kernel->body;
+    const bool can_fault = block_count_effects(body, EFFECT_FAULT) > 0;
+    if (can_fault) text_line(printer->out, "{");
+    print_block(printer, body);
+    if (!can_fault) return;
+    text_line(printer->out, "}");
+    text_line(printer->out, "abandoned:;");
+}
+
+static void print_elementwise(Printer *printer) {
+    text_line(printer->out, "const gennc_place at = gennc_place_of(job, item);");
+    read_coordinate(printer, COORDINATE_BATCH, "at.batch");
+    text_line(printer->out, "const uint64_t element = at.element;");
+    print_body(printer);
+}
+
+static void find_accumulate(void *found, Stmt *stmt) {
+    if (stmt->kind == STMT_EFFECT && stmt->effect == EFFECT_ACCUMULATE)
+        *(const Expr **)found = stmt->operands.items[0];
+}
+
+static void print_delivery(Printer *printer) {
+    Text *out = printer->out;
+    const Kernel *kernel = printer->kernel;
+    const Expr *place = NULL;
+    if (is_by_target(kernel)) block_visit(kernel->body, find_accumulate, &place);
+    text_line(out, "const gennc_arrivals share = gennc_arrivals_by_%s(job, now, item);",
+              is_by_target(kernel) ? "target" : "source");
+    read_coordinate(printer, COORDINATE_BATCH, "share.batch");
+    if (place)
+        text_line(out, "%s *const sums = gennc_clear_sums<%s>();", type_name(place->type),
+                  type_name(place->type));
+    text_line(out,
+              "for (uint32_t spike = share.first; spike < share.count; spike += share.stride) {");
+    text_line(out, "const uint32_t pre = gennc_spike_at(share, spike);");
+    text_line(out, "const gennc_span row = gennc_%s_%s(job, share, pre);",
+              kernel->is_dense ? "dense" : "sparse", is_by_target(kernel) ? "part" : "row");
+    text_line(out, "for (uint64_t element = row.begin + share.lane; element < row.end; element += "
+                   "share.lanes) {");
+    read_coordinate(printer, COORDINATE_POST,
+                    kernel->is_dense ? "share.first_post + (element - row.begin)"
+                                     : "__ldg(&job.post[element])");
+    print_body(printer);
+    text_line(out, "}");
+    text_line(out, "}");
+    if (place) text_line(out, "gennc_flush_sums(share, sums, %s);", print_base(printer, place));
+}
+
+static void start_reductions(Printer *printer, bool over_elements) {
+    const Reductions reductions = printer->kernel->reductions;
+    for (unsigned i = 0; i < reductions.count; i++) {
+        const Reduction *reduction = &reductions.items[i];
+        if (reduction->over_elements == over_elements)
+            text_line(
+                printer->out, "%s partial%u = %s;", type_name(accumulator_type(reduction)), i,
+                c_literal(printer->arena, fold_identity(reduction->fold, reduction->target->type)));
+    }
+}
+
+// A result goes straight to its target unless other teams have a part in it.
+static void finish_reductions(Printer *printer, bool over_elements) {
+    Text *out = printer->out;
+    const Kernel *kernel = printer->kernel;
+    for (unsigned i = 0; i < kernel->reductions.count; i++) {
+        const Reduction *reduction = &kernel->reductions.items[i];
+        if (reduction->over_elements != over_elements) continue;
+        if (over_elements)
+            text_line(out, "partial%u = gennc_fold_team<%u>(GENNC_%s, partial%u);", i,
+                      kernel_team(kernel), fold_name(reduction->fold), i);
+        const char *writer = over_elements ? "share.lane == 0" : "share.first < job.elements";
+        if (needs_second_stage(kernel, reduction))
+            text_line(out, "if (%s) gennc_partials<%s>(job, %u)[%s] = partial%u;", writer,
+                      type_name(accumulator_type(reduction)), i,
+                      over_elements ? "(uint64_t)batch * job.parts + share.part"
+                                    : "share.first * job.chunks + share.chunk",
+                      i);
+        else
+            text_line(out, "if (%s) %s[%s] = (%s)partial%u;", writer,
+                      symbol_name(printer, reduction->address),
+                      over_elements ? "batch" : "share.first", type_name(reduction->target->type),
+                      i);
+    }
+}
+
+static void print_reducing_pass(Printer *printer) {
+    Text *out = printer->out;
+    text_line(out, "const gennc_share share = gennc_share_of<%u>(job, item);",
+              kernel_team(printer->kernel));
+    start_reductions(printer, false);
+    text_line(out, "for (uint32_t batch = share.batch; batch < share.batch_end; batch++) {");
+    start_reductions(printer, true);
+    text_line(
+        out,
+        "for (uint64_t element = share.first; element < job.elements; element += share.stride) {");
+    print_body(printer);
+    text_line(out, "}");
+    finish_reductions(printer, true);
+    text_line(out, "}");
+    finish_reductions(printer, false);
+}
+
+static void print_row_initialiser(Printer *printer) {
+    Text *out = printer->out;
+    const bool is_dense = printer->kernel->is_dense;
+    text_line(out, "const uint32_t pre = (uint32_t)(item / job.lanes);");
+    text_line(out, "const gennc_span row = gennc_%s_row(job, gennc_arrivals(), pre);",
+              is_dense ? "dense" : "sparse");
+    read_coordinate(printer, COORDINATE_ROW_LENGTH, "(uint32_t)(row.end - row.begin)");
+    text_line(out, "for (uint64_t element = item %% job.lanes; element < row.end - row.begin; "
+                   "element += job.lanes) {");
+    text_line(out, "const uint64_t stored_at = row.begin + element;");
+    read_coordinate(printer, COORDINATE_POST, is_dense ? "element" : "job.post[stored_at]");
+    print_body(printer);
+    text_line(out, "}");
+}
+
+static void print_schedule(Printer *printer) {
+    Text *out = printer->out;
+    const Kernel *kernel = printer->kernel;
+    if (kernel->kind == KERNEL_DELIVER) {
+        print_delivery(printer);
+    } else if (kernel->kind == KERNEL_INIT_ROW) {
+        print_row_initialiser(printer);
+    } else if (kernel->kind == KERNEL_INIT) {
+        text_line(out, "const uint64_t element = item, stored_at = item;");
+        print_body(printer);
+    } else if (kernel->kind == KERNEL_WIRING) {
+        text_line(out, "const uint64_t element = item;");
+        text_line(out, "gennc_new_row row = gennc_begin_row(job, element);");
+        print_body(printer);
+        text_line(out, "gennc_end_row(job, row);");
+    } else if (kernel->reductions.count > 0) {
+        print_reducing_pass(printer);
+    } else {
+        print_elementwise(printer);
+    }
+}
+
+static void print_kernel(Text *out, const Kernel *kernel) {
+    Printer printer = printer_create(out, kernel, print_effect);
+    print_kernel_comment(&printer);
+    text_line(out, "GENNC_KERNEL(%s) {", kernel->name);
+    print_arguments(&printer, "args");
+    read_coordinate(&printer, COORDINATE_STEP, "now.step");
+    read_coordinate(&printer, COORDINATE_TICK,
+                    kernel->kind == KERNEL_UPDATE ? "now.update_tick" : "now.tick");
+    print_schedule(&printer);
+    text_line(out, "}");
+}
+
+static bool has_second_stage(const Kernel *kernel) {
+    EACH (reduction, kernel->reductions)
+        if (needs_second_stage(kernel, reduction)) return true;
+    return false;
+}
+
+// All the jobs of a phase share one launch, so each of its tiles picks its own kernel.
+static void print_dispatch(Text *out, const Program *program, Unit unit, const char *phase,
+                           KernelKind kind) {
+    text_blank_line(out);
+    text_line(out, "GENNC_PHASE(%s) {", phase);
+    text_line(out, "switch (tile.kernel) {");
+    bool folds_partials = false;
+    EACH (kernel, program->kernels[unit]) {
+        if (unit == UNIT_STEP && (*kernel)->kind != kind) continue;
+        text_line(out, "case %u: gennc_run_tile<%s, %s>(tile, now); break;", (*kernel)->index,
+                  (*kernel)->name, (*kernel)->is_serial ? "GENNC_SERIAL" : "GENNC_PARALLEL");
+        folds_partials |= has_second_stage(*kernel);
+    }
+    if (folds_partials)
+        text_line(out, "case GENNC_FOLD_PARTIALS: gennc_run_tile<gennc_fold_partials, "
+                       "GENNC_PARALLEL>(tile, now); break;");
+    text_line(out, "default: break;");
+    text_line(out, "}");
+    text_line(out, "}");
+}
+
+const char *emit_cuda_kernels(Arena *arena, const Program *program, Unit unit) {
+    Text out = begin_file(arena, program,
+                          unit == UNIT_STEP ? "the kernels of steps and updates"
+                                            : "the kernels that build it");
+    text_line(&out, "#include \"cuda/%s.cuh\"", unit_name(unit));
+    EACH (kernel, program->kernels[unit])
+        print_kernel(&out, *kernel);
+    const char *launcher = "gennc_construction_code<construct>()";
+    if (unit == UNIT_STEP) {
+        print_dispatch(&out, program, unit, "deliver_spikes", KERNEL_DELIVER);
+        print_dispatch(&out, program, unit, "advance_neurons", KERNEL_NEURONS);
+        print_dispatch(&out, program, unit, "apply_updates", KERNEL_UPDATE);
+        launcher =
+            arena_format(arena, "gennc_%s_code<deliver_spikes, advance_neurons, apply_updates>()",
+                         program->launch->name);
+    } else {
+        print_dispatch(&out, program, unit, "construct", KERNEL_INIT);
+    }
+    text_blank_line(&out);
+    text_line(&out, "extern \"C\" const gennc_gpu_code %s_%s_code =", program->network.name,
+              unit_name(unit));
+    text_line(&out, "    %s;", launcher);
+    return text_string(&out);
+}

@@ -1,0 +1,146 @@
+// `gennc explain`: a model's memory, its kernels and the strategy behind each.
+#include "emit/emit.h"
+#include "ir/program.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+typedef struct {
+    Text out;
+    Arena *arena;
+    const Program *program;
+    double bytes;
+    bool is_incomplete;
+} Explainer;
+
+static const char *size_text(Arena *arena, double bytes) {
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB"};
+    size_t unit = 0;
+    for (; bytes >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+        bytes /= 1000;
+    return arena_format(arena, "%.3g %s", bytes, units[unit]);
+}
+
+// `count` is negative if it is unknown.
+static void list_memory(Explainer *explainer, const char *name, const char *type, const char *shape,
+                        double count, unsigned bytes_each) {
+    explainer->is_incomplete |= count < 0;
+    explainer->bytes += fmax(count, 0) * bytes_each;
+    text_line(&explainer->out, "  %-28s %-9s %-22s %s", name, type, shape,
+              count < 0 ? "known at start" : size_text(explainer->arena, count * bytes_each));
+}
+
+static bool is_folded_into_rows(const Buffer *buffer) {
+    const Group *synapses = buffer->shape.axes & AXES_SYNAPSE ? buffer->shape.synapses : NULL;
+    return synapses && synapses->stored_delay == buffer && !synapses->ring;
+}
+
+static void explain_buffer(Explainer *explainer, const Buffer *buffer) {
+    const Network *network = &explainer->program->network;
+    const Shape shape = buffer->shape;
+    Dimensions dimensions = shape_dimensions(network, shape);
+    double count = shape.axes & AXES_SYNAPSE ? expected_synapses(shape.synapses)
+                                             : (double)shape_elements(shape);
+    if (buffer->kind == BUFFER_ARRAY) {
+        PUSH(explainer->arena, dimensions, buffer->length);
+        count = buffer->length ? (double)buffer->length : -1;
+    } else if (buffer->kind == BUFFER_DELAY_RING) {
+        const uint32_t limit = buffer->owner->delay_limit;
+        count *= limit ? exp2(ceil(log2(limit))) : -1;
+    }
+    list_memory(explainer, buffer->name, type_name(buffer->type),
+                dimensions_text(explainer->arena, dimensions),
+                count * shape_batches(network, shape),
+                is_folded_into_rows(buffer) ? 0 : type_bytes(buffer->type));
+}
+
+static void explain_memory(Explainer *explainer) {
+    const Program *program = explainer->program;
+    Text *out = &explainer->out;
+    text_line(out, "Memory");
+    EACH (buffer, program->network.buffers)
+        explain_buffer(explainer, *buffer);
+    const Type target = strategy_is(program->targets, TARGETS_NARROW) ? TYPE_U16 : TYPE_U32;
+    EACH (group, program->network.synapses) {
+        if ((*group)->wiring == WIRING_DENSE) continue;
+        const double count = expected_synapses(*group);
+        list_memory(explainer, arena_format(explainer->arena, "%s.post", (*group)->name),
+                    type_name(target),
+                    count < 0 ? "[?]"
+                              : arena_format(explainer->arena, "[%s%.0f]",
+                                             (*group)->snippet ? "about " : "", count),
+                    count, type_bytes(target));
+    }
+    text_line(out, "  total: %s%s, apart from row tables and spike queues",
+              explainer->is_incomplete ? "at least " : "",
+              size_text(explainer->arena, explainer->bytes));
+}
+
+static void explain_strategy(Explainer *explainer, const Strategy *strategy) {
+    if (strategy)
+        text_line(&explainer->out, "      %s=%s: %s", decision_name(strategy->decision),
+                  strategy->name, strategy->summary);
+}
+
+static void explain_call(Explainer *explainer, const Call *call) {
+    if (!call) return;
+    const Kernel *kernel = call->kernel;
+    text_line(&explainer->out, "  %s: %s%s", call->name, kernel->name,
+              kernel->calls.count > 1
+                  ? arena_format(explainer->arena, ", shared by %zu", kernel->calls.count)
+                  : "");
+    EACH (reduction, call->reductions)
+        text_line(
+            &explainer->out, "      reduces into %s along %s", reduction->target->name,
+            axes_description(explainer->arena, call->shape.axes & ~reduction->target->shape.axes));
+    if (kernel->is_serial)
+        text_line(&explainer->out, "      on one thread, since it prints or writes an array");
+    for (Decision decision = 0; decision < DECISION_COUNT; decision++)
+        explain_strategy(explainer, kernel->strategies[decision]);
+}
+
+static void explain_step(Explainer *explainer) {
+    const Program *program = explainer->program;
+    text_line(&explainer->out, "A step");
+    explain_strategy(explainer, program->launch);
+    if (program->projections.count > 0) explain_strategy(explainer, program->targets);
+    EACH (projection, program->projections) {
+        explain_call(explainer, (*projection)->call);
+        if ((*projection)->members.count == 1) continue;
+        explain_strategy(explainer, (*projection)->storage);
+        Strings names = {0};
+        EACH (member, (*projection)->members)
+            PUSH(explainer->arena, names, (*member)->name);
+        text_line(&explainer->out, "      joins %s", join_strings(explainer->arena, names, ", "));
+    }
+    EACH (population, program->network.populations) {
+        explain_call(explainer, (*population)->step);
+        EACH (synapses, (*population)->incoming) {
+            const Group *owner = (*synapses)->input->owner;
+            if (owner != *synapses)
+                text_line(&explainer->out, "      %s shares the input of %s", (*synapses)->name,
+                          owner->name);
+        }
+    }
+}
+
+const char *explain_program(Arena *arena, const Program *program) {
+    const Network *network = &program->network;
+    Explainer explainer = {.out = {.arena = arena}, .arena = arena, .program = program};
+    Text *out = &explainer.out;
+    text_line(out, "Model %s: %s, dt = %s, batch_size = %" PRIu32 ", %s back end", network->name,
+              type_name(network->evaluator.scalar),
+              number_text(arena, number_from_real(TYPE_F64, network->dt)), network->batch_size,
+              program->options.backend == BACKEND_CUDA ? "CUDA" : "C");
+    text_blank_line(out);
+    explain_memory(&explainer);
+    text_blank_line(out);
+    explain_step(&explainer);
+    for (size_t group = 0; group < network->update_groups.count; group++) {
+        text_blank_line(out);
+        text_line(out, "Update group %s", network->update_groups.items[group].name);
+        EACH (pass, program->passes[group])
+            explain_call(&explainer, *pass);
+    }
+    return text_string(out);
+}

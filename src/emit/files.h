@@ -1,0 +1,22 @@
+// The files of a generated folder, one function each.
+#ifndef GENNC_EMIT_FILES_H
+#define GENNC_EMIT_FILES_H
+
+#include "ir/program.h"
+
+const char *emit_tables(Arena *arena, const Program *program);
+const char *emit_host_code(Arena *arena, const Program *program);
+const char *emit_manifest(Arena *arena, const Program *program);
+
+// The kernels of a step or of construction, and the table NAME_step_code or NAME_init_code.
+const char *emit_c_kernels(Arena *arena, const Program *program, Unit unit);
+const char *emit_cuda_kernels(Arena *arena, const Program *program, Unit unit);
+
+// "step" or "init"
+const char *unit_name(Unit unit);
+// "SUM"
+const char *fold_name(Fold fold);
+// "GENNC_FLOAT"
+const char *api_type(Type type);
+
+#endif

@@ -1,0 +1,79 @@
+// Code that runs on the host under every back end: host_init blocks, and the run block, which is a
+// client of the C API.
+#include "emit/files.h"
+#include "emit/printer.h"
+
+static size_t slot_of(const Kernel *kernel, const Symbol *argument) {
+    size_t slot = 0;
+    while (kernel->arguments.items[slot] != argument)
+        slot++;
+    return slot;
+}
+
+static void print_effect(Printer *printer, const Stmt *stmt) {
+    Text *out = printer->out;
+    Expr *const *operands = stmt->operands.items;
+    const char *text = stmt->text ? c_string_literal(printer->arena, stmt->text) : NULL;
+    const char *first = stmt->operands.count > 0 ? print_expr(printer, operands[0]) : NULL;
+    const char *result = stmt->symbol ? symbol_name(printer, stmt->symbol) : NULL;
+    switch (stmt->effect) {
+    case EFFECT_FAULT:
+        text_line(out, "host->fault = (gennc_fault){%s, {%s, %s}};", first,
+                  print_expr(printer, operands[1]), print_expr(printer, operands[2]));
+        text_line(out, "return GENNC_OK;");
+        break;
+    case EFFECT_ALLOCATE:
+        text_line(out, "GENNC_TRY(gennc_host_allocate(host, %zu, %s));",
+                  slot_of(printer->kernel, operands[0]->symbol), print_expr(printer, operands[1]));
+        break;
+    case EFFECT_STEP: text_line(out, "GENNC_TRY(gennc_step(host->sim, %s));", first); break;
+    case EFFECT_UPDATE: text_line(out, "GENNC_TRY(gennc_update(host->sim, %s));", text); break;
+    case EFFECT_PRINT:
+        text_line(out, "GENNC_TRY(gennc_print(host->sim, %s, stdout));", text);
+        break;
+    case EFFECT_SAVE: text_line(out, "GENNC_TRY(gennc_save(host->sim, %s));", text); break;
+    case EFFECT_SET_TIME: text_line(out, "GENNC_TRY(gennc_set_time(host->sim, %s));", first); break;
+    case EFFECT_GET_TIME:
+        if (stmt->symbol->reads > 0)
+            text_line(out, "const %s %s = gennc_time(host->sim);", type_name(stmt->symbol->type),
+                      result);
+        break;
+    case EFFECT_GET:
+        text_line(out, "%s %s;", type_name(stmt->symbol->type), result);
+        text_line(out, "GENNC_TRY(gennc_get_range(host->sim, %s, %s, &%s, %s, 1));", text,
+                  api_type(stmt->symbol->type), result, first);
+        break;
+    default: print_printf(printer, stmt);
+    }
+}
+
+static void print_kernel(Text *out, const Kernel *kernel) {
+    Printer printer = printer_create(out, kernel, print_effect);
+    print_kernel_comment(&printer);
+    text_line(out, "static gennc_status %s(gennc_host *host) {", kernel->name);
+    // Allocation moves arrays and changes their lengths, so arguments are read at each use.
+    for (size_t slot = 0; slot < kernel->arguments.count; slot++) {
+        const Symbol *argument = kernel->arguments.items[slot];
+        printer.names[argument->index] = arena_format(
+            out->arena, "(%s)", argument_value(out->arena, argument, "host->args", slot));
+    }
+    print_constants(&printer);
+    print_block(&printer, kernel->body);
+    text_line(out, "return GENNC_OK;");
+    text_line(out, "}");
+}
+
+const char *emit_host_code(Arena *arena, const Program *program) {
+    Text out = begin_file(arena, program, "the code that runs on the host");
+    text_line(&out, "#include \"gennc/backend.h\"");
+    text_line(&out, "#include \"gennc/scalar.h\"");
+    EACH (kernel, program->kernels[UNIT_HOST])
+        print_kernel(&out, *kernel);
+    text_blank_line(&out);
+    text_line(&out, "gennc_host_kernel *const %s_host_code[] = {", program->network.name);
+    EACH (kernel, program->kernels[UNIT_HOST])
+        text_line(&out, "%s,", (*kernel)->name);
+    text_line(&out, "NULL,");
+    text_line(&out, "};");
+    return text_string(&out);
+}

@@ -1,0 +1,312 @@
+// The tables of gennc/model.h, which describe a model to the runtime.
+#include "emit/files.h"
+#include "emit/printer.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    Arena *arena;
+    const Program *program;
+    const Network *network;
+    Text data;   // what the tables point to
+    Text out;    // the tables
+    Text fields; // of the gennc_model
+    unsigned lists;
+} Tables;
+
+static const char *truth(bool value) {
+    return value ? "true" : "false";
+}
+
+static const char *quoted(Tables *tables, const char *text) {
+    return c_string_literal(tables->arena, text);
+}
+
+static int call_index(const Call *call) {
+    return call ? (int)call->index : -1;
+}
+
+static int buffer_index(const Buffer *buffer) {
+    return buffer ? (int)buffer->index : -1;
+}
+
+// C has no empty arrays, so the model points to no table that would be one.
+static bool open_table(Tables *tables, const char *type, const char *name, size_t count,
+                       const char *count_field) {
+    if (count == 0) return false;
+    text_blank_line(&tables->out);
+    text_line(&tables->out, "static const gennc_%s %s[] = {", type, name);
+    text_line(&tables->fields, ".%s = %s,", name, name);
+    if (count_field) text_line(&tables->fields, ".%s_count = %zu,", count_field, count);
+    return true;
+}
+
+static void close_table(Tables *tables) {
+    text_line(&tables->out, "};");
+}
+
+static const char *site(Tables *tables, Span span) {
+    return arena_format(tables->arena, "{%s, %s}",
+                        quoted(tables, span_location(tables->arena, span)),
+                        quoted(tables, span_excerpt(tables->arena, span)));
+}
+
+static const char *list(Tables *tables, const char *type, Strings items, size_t per_line) {
+    if (items.count == 0) return "NULL";
+    const char *name = arena_format(tables->arena, "list%u", tables->lists++);
+    text_line(&tables->data, "static const %s %s[] = {", type, name);
+    for (size_t first = 0; first < items.count; first += per_line) {
+        const size_t left = items.count - first;
+        const Strings line = {items.items + first, left < per_line ? left : per_line, 0};
+        text_line(&tables->data, "%s,", join_strings(tables->arena, line, ", "));
+    }
+    text_line(&tables->data, "};");
+    return name;
+}
+
+static const char *number_list(Tables *tables, Type type, Numbers numbers) {
+    Strings literals = {0};
+    EACH (number, numbers)
+        PUSH(tables->arena, literals, c_literal(tables->arena, *number));
+    return list(tables, type_name(type), literals, 8);
+}
+
+static const char *source(Tables *tables, const Origin *origin, Type type) {
+    static const char *const kinds[] = {"ZEROS", "CONSTANT", "LIST", "FILE", "KERNEL", "HOST"};
+    Text text = {.arena = tables->arena};
+    text_append(&text, "{GENNC_FROM_%s", kinds[origin->kind]);
+    if (origin->values.count > 0)
+        text_append(&text, ", %s, %zu", number_list(tables, type, origin->values),
+                    origin->values.count);
+    if (origin->path) text_append(&text, ", .path = %s", quoted(tables, origin->path));
+    if (origin->call) text_append(&text, ", .call = %u", origin->call->index);
+    if (origin->span.source && origin->kind >= FROM_LIST && !origin->call)
+        text_append(&text, ", .site = %s", site(tables, origin->span));
+    text_append(&text, "}");
+    return text_string(&text);
+}
+
+static void print_buffer(Tables *tables, const Buffer *buffer) {
+    const Shape shape = buffer->shape;
+    const char *extent = shape.axes & AXES_SYNAPSE  ? "PER_SYNAPSE"
+                         : shape.axes & AXIS_NEURON ? "PER_NEURON"
+                                                    : "PER_INSTANCE";
+    int owner = shape.axes & AXES_SYNAPSE ? (int)shape.synapses->index : -1;
+    uint64_t elements = shape_elements(shape);
+    if (buffer->kind == BUFFER_ARRAY) {
+        extent = "ARRAY";
+        elements = buffer->length;
+    } else if (buffer->kind != BUFFER_VARIABLE) {
+        extent = buffer->kind == BUFFER_INPUT ? "INPUT" : "DELAY_RING";
+        owner = (int)buffer->owner->target->index;
+        elements = buffer->kind == BUFFER_INPUT ? elements : 0;
+    }
+    text_line(&tables->out,
+              "{%s, %s.type = %s, GENNC_%s, .owner = %d, .batches = %" PRIu32
+              ", .elements = %" PRIu64 ",",
+              quoted(tables, buffer->name), buffer->hidden ? ".hidden = true, " : "",
+              api_type(buffer->type), extent, owner, shape_batches(tables->network, shape),
+              elements);
+    text_line(&tables->out, " %s},", source(tables, &buffer->origin, buffer->type));
+}
+
+static void print_population(Tables *tables, const Group *population) {
+    const Block body = population->step ? population->step->kernel->body : (Block){0};
+    text_line(&tables->out,
+              "{%s, .size = %" PRIu32 ", .call = %d, .cost = %u, .spikes = %s, .recorded = %s},",
+              quoted(tables, population->name), population->shape.neurons,
+              call_index(population->step), block_cost(body),
+              truth(block_count_effects(body, EFFECT_SPIKE) > 0), truth(population->is_recorded));
+}
+
+static void print_synapses(Tables *tables, const Group *group) {
+    static const char *const wirings[] = {"DENSE", "BY_ROW", "BY_COLUMN", "EDGES"};
+    Text *out = &tables->out;
+    text_line(out, "{%s, %s,", quoted(tables, group->name), site(tables, group->span));
+    text_line(out, " .source = %u, .target = %u, GENNC_%s, .host_init = %d, .build = %d,",
+              group->source->index, group->target->index, wirings[group->wiring],
+              call_index(group->host_init), call_index(group->build));
+    if (group->wiring == WIRING_EDGES) {
+        text_line(out, " .edge_pre = %s,", source(tables, &group->edge_pre, TYPE_U32));
+        text_line(out, " .edge_post = %s,", source(tables, &group->edge_post, TYPE_U32));
+    }
+    text_line(out,
+              " .max_connections = %" PRIu32
+              ", .input = %u, .ring = %d, .delay = %d, .delay_limit = %" PRIu32 "},",
+              group->max_connections, group->input->index, buffer_index(group->ring),
+              buffer_index(group->stored_delay), group->delay_limit);
+}
+
+static void print_projection(Tables *tables, const Projection *projection) {
+    static const char *const deliveries[] = {"WHEN_DUE", "ON_ARRIVAL", "BY_SOURCE", "BY_TARGET"};
+    Strings members = {0};
+    EACH (member, projection->members)
+        PUSH(tables->arena, members, arena_format(tables->arena, "%u", (*member)->index));
+    text_line(&tables->out, "{%s, %zu, .axonal_delay = %" PRIu32 ", GENNC_%s, .call = %d},",
+              list(tables, "uint32_t", members, 16), members.count,
+              projection->members.items[0]->axonal_delay,
+              deliveries[projection->delivery->id - DELIVER_WHEN_DUE],
+              call_index(projection->call));
+}
+
+static const char *pass(Tables *tables, const Call *call) {
+    Arena *arena = tables->arena;
+    Strings reductions = {0};
+    EACH (reduction, call->reductions)
+        PUSH(arena, reductions,
+             arena_format(arena, "{%u, GENNC_%s, .over_batch = %s, .over_elements = %s}",
+                          reduction->target->index, fold_name(reduction->fold),
+                          truth(reduction->over_batch), truth(reduction->over_elements)));
+    const Kernel *kernel = call->kernel;
+    const Group *synapses = call->shape.axes & AXES_SYNAPSE ? call->shape.synapses : NULL;
+    Text text = {.arena = arena};
+    text_append(&text,
+                "{.call = %u, .batches = %" PRIu32 ", .elements = %" PRIu64
+                ", .sparse_group = %d, .cost = %u,\n     %s, %zu",
+                call->index, shape_batches(tables->network, call->shape),
+                shape_elements(call->shape),
+                synapses && !kernel->is_dense ? (int)synapses->index : -1, block_cost(kernel->body),
+                list(tables, "gennc_reduction", reductions, 1), reductions.count);
+    if (tables->program->options.backend == BACKEND_CUDA)
+        text_append(&text, ", .team = %u, .split_elements = %s, .split_batch = %s",
+                    kernel_team(kernel), truth(kernel_splits_elements(kernel)),
+                    truth(strategy_is(kernel->strategies[DECIDE_BATCH_REDUCTION], BATCH_SPLIT)));
+    text_append(&text, "}");
+    return text_string(&text);
+}
+
+static void print_update_group(Tables *tables, size_t index) {
+    Strings passes = {0};
+    EACH (call, tables->program->passes[index])
+        PUSH(tables->arena, passes, pass(tables, *call));
+    text_line(&tables->out, "{%s, %s, %zu},",
+              quoted(tables, tables->network->update_groups.items[index].name),
+              list(tables, "gennc_pass", passes, 1), passes.count);
+}
+
+static void print_binding(Tables *tables, const Binding *binding, const Symbol *argument) {
+    static const char *const kinds[] = {"CONSTANT",  "ADDRESS",    "STRIDE", "LENGTH",
+                                        "RING_MASK", "ROW_STRIDE", "KEY"};
+    const Number value = binding->value;
+    if (binding->kind == BIND_CONSTANT || binding->kind == BIND_KEY)
+        text_line(&tables->out, "{GENNC_BIND_%s, .value.%c = %s}, // %s", kinds[binding->kind],
+                  argument_field(value.type), c_literal(tables->arena, value), argument->name);
+    else
+        text_line(&tables->out, "{GENNC_BIND_%s, .index = %u}, // %s", kinds[binding->kind],
+                  binding->index, argument->name);
+}
+
+static void print_calls(Tables *tables) {
+    const Calls calls = tables->program->calls;
+    if (!open_table(tables, "call", "calls", calls.count, "call")) return;
+    size_t bindings = 0;
+    EACH (item, calls) {
+        const Call *call = *item;
+        text_line(&tables->out, "{%u, .first_binding = %zu, %zu, .serial = %s}, // %s: %s",
+                  call->kernel->index, bindings, call->bindings.count,
+                  truth(call->kernel->is_serial), call->name, call->kernel->name);
+        bindings += call->bindings.count;
+    }
+    close_table(tables);
+    if (!open_table(tables, "binding", "bindings", bindings, "binding")) return;
+    EACH (call, calls) {
+        if ((*call)->bindings.count > 0) text_line(&tables->out, "// %s", (*call)->name);
+        for (size_t slot = 0; slot < (*call)->bindings.count; slot++)
+            print_binding(tables, &(*call)->bindings.items[slot],
+                          (*call)->kernel->arguments.items[slot]);
+    }
+    close_table(tables);
+}
+
+static void print_tables(Tables *tables) {
+    const Program *program = tables->program;
+    const Network *network = tables->network;
+    if (open_table(tables, "buffer", "buffers", network->buffers.count, "buffer")) {
+        EACH (buffer, network->buffers)
+            print_buffer(tables, *buffer);
+        close_table(tables);
+    }
+    if (open_table(tables, "population", "populations", network->populations.count, "population")) {
+        EACH (population, network->populations)
+            print_population(tables, *population);
+        close_table(tables);
+    }
+    if (open_table(tables, "synapses", "synapses", network->synapses.count, "synapse_group")) {
+        EACH (group, network->synapses)
+            print_synapses(tables, *group);
+        close_table(tables);
+    }
+    if (open_table(tables, "projection", "projections", program->projections.count, "projection")) {
+        EACH (projection, program->projections)
+            print_projection(tables, *projection);
+        close_table(tables);
+    }
+    if (open_table(tables, "update_group", "update_groups", network->update_groups.count,
+                   "update_group")) {
+        for (size_t index = 0; index < network->update_groups.count; index++)
+            print_update_group(tables, index);
+        close_table(tables);
+    }
+    print_calls(tables);
+    if (open_table(tables, "fault_site", "faults", program->faults.count, NULL)) {
+        EACH (fault, program->faults)
+            text_line(&tables->out, "{%s,\n     %s},", site(tables, fault->span),
+                      quoted(tables, fault->message));
+        close_table(tables);
+    }
+}
+
+static void print_settings(Tables *tables) {
+    const Program *program = tables->program;
+    const Network *network = tables->network;
+    const char *name = network->name;
+    const UpdateGroup *after_step = network_update_group(network, "after_step");
+    const bool is_cuda = program->options.backend == BACKEND_CUDA;
+    Text *fields = &tables->fields;
+    text_line(fields, ".name = %s,", quoted(tables, name));
+    text_line(fields, ".dt = %s,",
+              c_literal(tables->arena, number_from_real(TYPE_F64, network->dt)));
+    text_line(fields, ".batch_size = %" PRIu32 ",", network->batch_size);
+    text_line(fields, ".seed = %" PRIu64 "u,", network->seed);
+    if (strategy_is(program->targets, TARGETS_WIDE)) text_line(fields, ".wide_targets = true,");
+    if (strategy_is(program->launch, LAUNCH_PERSISTENT)) text_line(fields, ".persistent = true,");
+    text_line(fields, ".after_step = %d,",
+              after_step ? (int)(after_step - network->update_groups.items) : -1);
+    text_line(fields, ".run = %d,", call_index(program->run));
+    if (program_reads_csv(program)) text_line(fields, ".read_csv = gennc_read_csv,");
+    text_line(fields, ".backend = &gennc_%s_backend,", is_cuda ? "cuda" : "cpu");
+    text_line(fields, ".host_kernels = %s_host_code,", name);
+    for (Unit unit = UNIT_STEP; unit <= UNIT_INIT; unit++) {
+        text_line(fields, ".%s_code = %s%s_%s_code,", unit_name(unit), is_cuda ? "&" : "", name,
+                  unit_name(unit));
+        text_line(&tables->data,
+                  is_cuda ? "extern const gennc_gpu_code %s_%s_code;"
+                          : "extern gennc_kernel *const %s_%s_code[];",
+                  name, unit_name(unit));
+    }
+    text_line(&tables->data, "extern gennc_host_kernel *const %s_host_code[];", name);
+    text_blank_line(&tables->data);
+}
+
+const char *emit_tables(Arena *arena, const Program *program) {
+    Tables tables = {.arena = arena,
+                     .program = program,
+                     .network = &program->network,
+                     .data =
+                         begin_file(arena, program, "the tables that describe it to the runtime"),
+                     .out = {.arena = arena},
+                     .fields = {.arena = arena, .depth = 1}};
+    text_line(&tables.data, "#include \"gennc/%s.h\"",
+              program->options.backend == BACKEND_CUDA ? "gpu" : "cpu");
+    text_line(&tables.data, "#include \"gennc/model.h\"");
+    text_blank_line(&tables.data);
+    text_line(&tables.data, "#include <math.h>");
+    text_blank_line(&tables.data);
+    print_settings(&tables);
+    print_tables(&tables);
+    return arena_format(arena,
+                        "%s%s\nstatic const gennc_model model = {\n%s};\n\n"
+                        "const gennc_model *%s_model(void) {\n    return &model;\n}\n",
+                        text_string(&tables.data), text_string(&tables.out),
+                        text_string(&tables.fields), program->network.name);
+}
