@@ -106,7 +106,20 @@ libcompiler_a_SOURCES = \
 	src/ir/types.c \
 	src/ir/types.h \
 	src/ir/updates.c \
-	src/emit/emit.h
+	src/emit/c/kernels.c \
+	src/emit/cuda/kernels.c \
+	src/emit/emit.c \
+	src/emit/emit.h \
+	src/emit/explain.c \
+	src/emit/files.h \
+	src/emit/host.c \
+	src/emit/manifest.c \
+	src/emit/print_expr.c \
+	src/emit/print_stmt.c \
+	src/emit/printer.c \
+	src/emit/printer.h \
+	src/emit/tables.c \
+	src/emit/uniformity.c
 nodist_libcompiler_a_SOURCES = \
 	generated/embedded_library.c \
 	generated/lexer.c \
@@ -155,7 +168,19 @@ libcore_a_SOURCES = \
 	runtime/values.h
 
 libcpu_a_CFLAGS = $(runtime_cflags) $(OPENMP_CFLAGS)
-libcpu_a_SOURCES =
+libcpu_a_SOURCES = \
+	runtime/cpu/arguments.c \
+	runtime/cpu/deliver.c \
+	runtime/cpu/engine.c \
+	runtime/cpu/engine.h \
+	runtime/cpu/initialise.c \
+	runtime/cpu/memory.c \
+	runtime/cpu/partition.c \
+	runtime/cpu/rows.c \
+	runtime/cpu/step.c \
+	runtime/cpu/threads.c \
+	runtime/cpu/update.c \
+	runtime/cpu/weave.c
 
 libcsvreader_a_CFLAGS = $(runtime_cflags)
 libcsvreader_a_SOURCES = runtime/csv.c
@@ -163,6 +188,8 @@ libcsvreader_a_SOURCES = runtime/csv.c
 runtime_headers = \
 	runtime/include/gennc.h \
 	runtime/include/gennc/backend.h \
+	runtime/include/gennc/cpu.h \
+	runtime/include/gennc/cpu_kernel.h \
 	runtime/include/gennc/kernel.h \
 	runtime/include/gennc/lanes/bit_masks.h \
 	runtime/include/gennc/lanes/double_variates.h \
@@ -204,7 +231,12 @@ generated/runtime/csv.o: libcsvreader.a
 
 ## What gennc carries inside
 
-model_library =
+model_library = \
+	models/library/connectivity.gdl \
+	models/library/current_sources.gdl \
+	models/library/initialisers.gdl \
+	models/library/neurons.gdl \
+	models/library/synapses.gdl
 
 embed = $(SHELL) $(srcdir)/build-aux/embed.sh
 in_source = $(addprefix $(srcdir)/,$(1))

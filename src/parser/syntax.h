@@ -169,7 +169,8 @@ typedef enum {
     DECLARE_CURRENT_SOURCE,      // current_source name : value -> target
     DECLARE_SYNAPSES,            // synapses name : source -> target
     DECLARE_CUSTOM_UPDATE,       // custom_update name : value [-> target] in update_group
-    DECLARE_CONNECTIVITY_UPDATE, // custom_connectivity_update name : value -> target in update_group
+    DECLARE_CONNECTIVITY_UPDATE, // custom_connectivity_update name : value -> target in
+                                 // update_group
     DECLARE_RECORD,              // record value  (a TERM_MEMBER)
     DECLARE_RUN,                 // run start  (a STATEMENT_BLOCK)
 } DeclarationKind;

@@ -16,17 +16,17 @@ typedef struct {
 } gennc_buffer_state;
 
 typedef struct {
-    uint64_t count;       // for a snippet, both are set by the back end
+    uint64_t count; // for a snippet, both are set by the back end
     uint32_t longest_row;
-    gennc_rows edges;     // for GENNC_EDGES
+    gennc_rows edges; // for GENNC_EDGES
 } gennc_synapse_state;
 
 struct gennc_sim {
     const gennc_model *model;
     uint64_t seed;
-    unsigned threads; // as asked for; create replaces it with the number in use
-    uint64_t step;    // the clock, in steps
-    uint64_t tick;    // steps ever taken
+    unsigned threads;       // as asked for; create replaces it with the number in use
+    uint64_t step;          // the clock, in steps
+    uint64_t tick;          // steps ever taken
     uint64_t *update_ticks; // calls so far of each update group
     gennc_buffer_state *buffers;
     gennc_synapse_state *synapses;
@@ -87,6 +87,11 @@ gennc_status gennc_check_delays(gennc_sim *sim, uint32_t group, double least, do
 
 // The value of any binding but an address. A stride is that of the flat layout.
 gennc_arg gennc_bound_value(const gennc_sim *sim, const gennc_binding *binding);
+
+static inline uint64_t gennc_pass_elements(const gennc_sim *sim, const gennc_pass *pass) {
+    return pass->sparse_group == GENNC_NONE ? pass->elements
+                                            : sim->synapses[pass->sparse_group].count;
+}
 
 // Back ends hand over spikes as bits: a row of words for each step and, within it, batch instance.
 static inline uint64_t gennc_spike_words(uint32_t neurons) {

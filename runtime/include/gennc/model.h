@@ -85,7 +85,7 @@ typedef struct {
 typedef struct {
     const char *name;
     uint32_t size;
-    int32_t call; // one time step; none if a step does nothing
+    int32_t call;  // one time step; none if a step does nothing
     uint32_t cost; // rough operations for a neuron in a step
     bool spikes;   // whether it can
     bool recorded;
@@ -136,6 +136,7 @@ typedef struct {
     uint32_t batches;
     uint64_t elements;
     int32_t sparse_group; // whose synapses are the elements, or none
+    uint32_t cost;        // rough operations for an element
     const gennc_reduction *reductions;
     uint32_t reduction_count;
     uint32_t team;                    // GPU: threads that share a batch instance

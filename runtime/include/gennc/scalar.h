@@ -72,6 +72,23 @@ GENNC_INLINE u32 u32_clz(u32 x) {
 #endif
 }
 
+// Code is compiled without contraction, so the only fused multiply-adds are those of `madd`. It
+// fuses where the includer defines GENNC_FAST_MADD, giving up the same bits on every machine for
+// speed.
+#if defined(GENNC_FAST_MADD) && (defined(__FMA__) || defined(__CUDA_ARCH__))
+#define GENNC_FUSES 1
+#else
+#define GENNC_FUSES 0
+#endif
+
+GENNC_INLINE f32 f32_madd(f32 a, f32 b, f32 c) {
+    return GENNC_FUSES ? fmaf(a, b, c) : a * b + c;
+}
+
+GENNC_INLINE f64 f64_madd(f64 a, f64 b, f64 c) {
+    return GENNC_FUSES ? fma(a, b, c) : a * b + c;
+}
+
 // The vector operations that lanes/shared.h needs, on a single lane.
 // `lesser` and `greater` give b when either operand is NaN.
 #define GENNC_ONE_LANE(T, Bits, square_root)                                                       \

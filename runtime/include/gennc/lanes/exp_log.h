@@ -54,8 +54,8 @@ typedef struct {
 
 GENNC_INLINE FN(reduced) FN(reduce)(REAL x) {
     x = FN(within)(x, SPLAT(EXP_LIMIT));
-    REAL n = x * LITERAL(1.4426950408889634) + WHOLE * 3 / 2 - WHOLE * 3 / 2;
-    FN(reduced) reduced = {n, x - n * LN2_HIGH, n * -LN2_LOW};
+    REAL n = LINE(x, LITERAL(1.4426950408889634), WHOLE * 3 / 2) - WHOLE * 3 / 2;
+    FN(reduced) reduced = {n, MADD(n, SPLAT(-LN2_HIGH), x), n * -LN2_LOW};
     return reduced;
 }
 
@@ -63,21 +63,21 @@ GENNC_INLINE FN(reduced) FN(reduce)(REAL x) {
 GENNC_INLINE REAL FN(exp_series)(REAL r) {
     REAL r2 = r * r;
 #if REAL_BYTES == 4
-    REAL p = r2 * 0.00138200994f + (r * 0.00836868025f + 0.0416682735f);
-    return p * r2 + (r * 0.166665211f + 0.49999994f);
+    REAL p = MADD(r2, SPLAT(0.00138200994f), LINE(r, 0.00836868025f, 0.0416682735f));
+    return MADD(p, r2, LINE(r, 0.166665211f, 0.49999994f));
 #else
-    REAL p = r * 2.500573773266021e-08 + 2.7630409525459914e-07;
-    p = p * r2 + (r * 2.755756658933069e-06 + 2.4801492605763664e-05);
-    p = p * r2 + (r * 0.0001984126953190328 + 0.0013888888944180115);
-    p = p * r2 + (r * 0.008333333333480405 + 0.0416666666665275);
-    return p * r2 + (r * 0.1666666666666644 + 0.5000000000000011);
+    REAL p = LINE(r, 2.500573773266021e-08, 2.7630409525459914e-07);
+    p = MADD(p, r2, LINE(r, 2.755756658933069e-06, 2.4801492605763664e-05));
+    p = MADD(p, r2, LINE(r, 0.0001984126953190328, 0.0013888888944180115));
+    p = MADD(p, r2, LINE(r, 0.008333333333480405, 0.0416666666665275));
+    return MADD(p, r2, LINE(r, 0.1666666666666644, 0.5000000000000011));
 #endif
 }
 
 GENNC_INLINE REAL FN(exact_exp)(REAL x) {
     FN(reduced) reduced = FN(reduce)(x);
     REAL r = reduced.high + reduced.low;
-    return FN(times_two_to)(FN(exp_series)(r) * (r * r) + r + 1, reduced.n);
+    return FN(times_two_to)(MADD(FN(exp_series)(r), r * r, r) + 1, reduced.n);
 }
 
 // x = mantissa 2^exponent, with the mantissa between the square roots of 1/2 and 2.
@@ -104,15 +104,15 @@ GENNC_INLINE FN(factored) FN(factor)(REAL x) {
 GENNC_INLINE REAL FN(log_factored)(FN(factored) x) {
     REAL f = x.mantissa - 1, s = f / (x.mantissa + 1), z = s * s;
 #if REAL_BYTES == 4
-    REAL p = (z * 0.298708081f + 0.399775833f) * z + 0.666667759f;
+    REAL p = MADD(LINE(z, 0.298708081f, 0.399775833f), z, SPLAT(0.666667759f));
 #else
     REAL z2 = z * z;
-    REAL p = z2 * 0.14795707066941413 + (z * 0.15314078546641233 + 0.1818356305227708);
-    p = p * z2 + (z * 0.22222198602122292 + 0.28571428742046967);
-    p = p * z2 + (z * 0.399999999994166 + 0.6666666666666734);
+    REAL p = MADD(z2, SPLAT(0.14795707066941413), LINE(z, 0.15314078546641233, 0.1818356305227708));
+    p = MADD(p, z2, LINE(z, 0.22222198602122292, 0.28571428742046967));
+    p = MADD(p, z2, LINE(z, 0.399999999994166, 0.6666666666666734));
 #endif
-    REAL correction = s * (f - p * z) - x.exponent * LN2_LOW;
-    return x.exponent * LN2_HIGH + (f - correction);
+    REAL correction = MADD(s, MADD(-p, z, f), x.exponent * -LN2_LOW);
+    return MADD(x.exponent, SPLAT(LN2_HIGH), f - correction);
 }
 
 GENNC_INLINE REAL FN(exact_log)(REAL x) {
@@ -128,6 +128,11 @@ GENNC_INLINE REAL FN(ln2_high_times)(REAL exponent) {
 
 GENNC_INLINE REAL FN(ln2_low_times)(REAL exponent) {
     return exponent * LN2_LOW;
+}
+
+// x - n ln 2
+GENNC_INLINE REAL FN(less_ln2_times)(REAL x, REAL n) {
+    return MADD(n, SPLAT(-LN2_LOW), MADD(n, SPLAT(-LN2_HIGH), x));
 }
 
 #undef LITERAL

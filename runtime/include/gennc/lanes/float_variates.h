@@ -13,18 +13,18 @@ GENNC_INLINE REAL FN(uniform)(BITS word) {
 // w = -log(1 - x^2). These two are minimax fits of that function, for w below and above 6.
 GENNC_INLINE REAL FN(normal_centre)(REAL w) {
     REAL t = w - 3, t2 = t * t;
-    REAL p = t * 4.77024741e-07f - 2.78144717e-06f;
-    p = p * t2 + (t * -1.69186624e-05f + 0.000277115963f);
-    p = p * t2 + (t * -0.00118513452f - 0.00811680034f);
-    return p * t2 + (t * 0.341718644f + 2.29603553f);
+    REAL p = LINE(t, 4.77024741e-07f, -2.78144717e-06f);
+    p = MADD(p, t2, LINE(t, -1.69186624e-05f, 0.000277115963f));
+    p = MADD(p, t2, LINE(t, -0.00118513452f, -0.00811680034f));
+    return MADD(p, t2, LINE(t, 0.341718644f, 2.29603553f));
 }
 
 GENNC_INLINE REAL FN(normal_tail)(REAL w) {
     REAL t = FN(sqrt)(w) - 3.5f, t2 = t * t;
-    REAL p = t * -0.000273840997f + 0.000782004965f;
-    p = p * t2 + (t * -0.00101887505f + 0.00144166127f);
-    p = p * t2 + (t * -0.00289882976f + 0.00465637818f);
-    return p * t2 + (t * 1.42463386f + 4.71708822f);
+    REAL p = LINE(t, -0.000273840997f, 0.000782004965f);
+    p = MADD(p, t2, LINE(t, -0.00101887505f, 0.00144166127f));
+    p = MADD(p, t2, LINE(t, -0.00289882976f, 0.00465637818f));
+    return MADD(p, t2, LINE(t, 1.42463386f, 4.71708822f));
 }
 
 // Rises with the word, from -6.3 to 6.3; complementing the word negates it.

@@ -33,11 +33,12 @@ GENNC_INLINE vf32 vf32_exp(vf32 x) {
                              1.68179286f, 1.71861935f, 1.75625217f, 1.79470909f,
                              1.8340081f,  1.87416768f, 1.91520655f, 1.95714414f};
     x = vf32_within(x, vf32_splat(110));
-    vf32 index = x * 1.44269504f + 0x1.8p18f, n = index - 0x1.8p18f;
-    vf32 r = x - vf32_ln2_high_times(n) - vf32_ln2_low_times(n);
+    vf32 index = vf32_madd(x, vf32_splat(1.44269504f), vf32_splat(0x1.8p18f));
+    vf32 n = index - 0x1.8p18f, r = vf32_less_ln2_times(x, n);
     vf32 root =
         GENNC_ASM(vf32, "vpermi2ps %2, %1, %0", "v"(low_roots), "v"(high_roots), "0"(index));
-    return vf32_scale(root * r * (r * 0.5000049f + 1.00001466f) + root, n);
+    vf32 slope = vf32_madd(r, vf32_splat(0.5000049f), vf32_splat(1.00001466f));
+    return vf32_scale(vf32_madd(root * r, slope, root), n);
 }
 #else
 GENNC_INLINE vf32 vf32_exp(vf32 x) {
@@ -165,6 +166,11 @@ GENNC_WIDE_BINARY(f64, pow_for_floats, vf64)
 GENNC_INLINE vf64 vf64_fma(vf64 a, vf64 b, vf64 c) {
     return GENNC_BY_PARTS(vf64,
                           rf64_fma(vf64_part(a, part), vf64_part(b, part), vf64_part(c, part)));
+}
+
+GENNC_INLINE vf64 vf64_madd(vf64 a, vf64 b, vf64 c) {
+    return GENNC_BY_PARTS(vf64,
+                          rf64_madd(vf64_part(a, part), vf64_part(b, part), vf64_part(c, part)));
 }
 
 GENNC_INLINE vf32 vf32_exact_pow(vf32 x, vf32 y) {

@@ -76,6 +76,36 @@ GENNC_INLINE bool vmask_any(vmask m) {
 GENNC_REAL_INSTRUCTIONS(vf32, "ps", f)
 GENNC_REAL_INSTRUCTIONS(rf64, "pd", )
 
+// Unlike assembly, these forms let the compiler fold a negation or a load into the instruction.
+#if !GENNC_FUSES || !GENNC_AVX2
+#define GENNC_MADD(kind, bytes) return a * b + c
+#elif defined(__clang__)
+#define GENNC_MADD(kind, bytes) GENNC_PRAGMA(clang fp contract(on)) return a * b + c
+#else
+#define GENNC_MADD(kind, bytes) return GENNC_OP(GENNC_MADD, bytes)(kind)
+#define GENNC_MADD_16(kind) __builtin_ia32_vfmadd##kind(a, b, c)
+#define GENNC_MADD_32(kind) __builtin_ia32_vfmadd##kind##256(a, b, c)
+#define GENNC_MADD_64(kind) __builtin_ia32_vfmadd##kind##512_mask(a, b, c, -1, 4)
+#endif
+
+GENNC_INLINE vf32 vf32_madd(vf32 a, vf32 b, vf32 c) {
+#if LANES == 16
+    GENNC_MADD(ps, 64);
+#elif LANES == 8
+    GENNC_MADD(ps, 32);
+#else
+    GENNC_MADD(ps, 16);
+#endif
+}
+
+GENNC_INLINE rf64 rf64_madd(rf64 a, rf64 b, rf64 c) {
+#if GENNC_AVX512
+    GENNC_MADD(pd, 64);
+#else
+    GENNC_MADD(pd, 32);
+#endif
+}
+
 #define GENNC_REAL_REGISTER(V, Bits, Mask)                                                         \
     GENNC_INLINE Bits V##_bits(V x) {                                                              \
         return (Bits)x;                                                                            \

@@ -3,14 +3,14 @@
 // What all elements share of a Philox key and counter.
 typedef struct {
     u32 key_low, key_high, tick;
-} gennc_source;
+} gennc_keying;
 
-GENNC_INLINE gennc_source gennc_source_at(u64 key, u32 batch, u64 tick) {
-    gennc_source source = {(u32)key + batch, (u32)(key >> 32) + (u32)(tick >> 32), (u32)tick};
+GENNC_INLINE gennc_keying gennc_keying_at(u64 key, u32 batch, u64 tick) {
+    gennc_keying source = {(u32)key + batch, (u32)(key >> 32) + (u32)(tick >> 32), (u32)tick};
     return source;
 }
 
-GENNC_INLINE u64_block gennc_block(gennc_source source, u32 low, u32 high, u32 index) {
+GENNC_INLINE u64_block gennc_block(gennc_keying source, u32 low, u32 high, u32 index) {
     u64_block block = {{low, high, source.tick, index}};
     u64_philox(&block, 1, source.key_low, source.key_high);
     return block;
@@ -24,13 +24,13 @@ GENNC_INLINE u32 gennc_word_of(u64_block block, u32 n) {
 }
 
 typedef struct {
-    gennc_source source;
+    gennc_keying source;
     u32 low, high, drawn;
     u64_block block; // holds the next word unless `drawn` is a multiple of 4
 } gennc_stream;
 
 GENNC_INLINE gennc_stream gennc_stream_open(u64 key, u32 batch, u64 tick, u32 low, u32 high) {
-    gennc_stream stream = {gennc_source_at(key, batch, tick), low, high, 0, {{0, 0, 0, 0}}};
+    gennc_stream stream = {gennc_keying_at(key, batch, tick), low, high, 0, {{0, 0, 0, 0}}};
     return stream;
 }
 
@@ -48,7 +48,7 @@ GENNC_INLINE u32 gennc_stream_next(gennc_stream *stream) {
 
 // For a place in the code that draws at most once an element. Elements 16 apart share a block.
 GENNC_INLINE u32 gennc_site_word(u64 key, u32 batch, u64 tick, u32 site, u64 element) {
-    gennc_source source = gennc_source_at(key, batch, tick);
+    gennc_keying source = gennc_keying_at(key, batch, tick);
     u64 counter = element / 64 * 16 + element % 16;
     u64_block block =
         gennc_block(source, (u32)counter, (u32)(counter >> 32), GENNC_SITE_BIT | site);

@@ -1,11 +1,13 @@
 // The algorithms that scalars and vectors share, included once for each.
 //
 // The includer names its types F32, F64, U32 and U64. Nothing here uses an operation whose
-// rounding could differ between machines, so without contraction all get the same bits.
+// rounding could differ between machines, so all get the same bits unless `madd` fuses.
 
 #define FN(name) GENNC_OP(REAL, name)
 #define SPLAT FN(splat)
 #define SELECT FN(select)
+#define MADD FN(madd)
+#define LINE(x, slope, intercept) MADD(x, SPLAT(slope), SPLAT(intercept))
 #define EQ(a, constant) FN(eq)(a, SPLAT(constant))
 #define BELOW(a, constant) FN(lt)(a, SPLAT(constant))
 #define ABOVE(a, constant) FN(lt)(SPLAT(constant), a)
@@ -35,6 +37,8 @@
 #undef FN
 #undef SPLAT
 #undef SELECT
+#undef MADD
+#undef LINE
 #undef EQ
 #undef BELOW
 #undef ABOVE

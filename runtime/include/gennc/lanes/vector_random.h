@@ -1,6 +1,6 @@
 // Random numbers in every lane, equal to those of scalar_random.h. Part of vector.h.
 
-GENNC_INLINE void ru64_generate(gennc_source source, ru64_block *blocks, int count) {
+GENNC_INLINE void ru64_generate(gennc_keying source, ru64_block *blocks, int count) {
     ru64_philox(blocks, count, ru64_splat(source.key_low), ru64_splat(source.key_high));
 }
 
@@ -12,7 +12,7 @@ GENNC_INLINE ru64 ru64_interleave(ru64 even, ru64 odd) {
 // gennc_site_word for the 64 elements from `first`, a multiple of 64.
 GENNC_INLINE void gennc_site_words(u32 words[64], u64 key, u32 batch, u64 tick, u32 site,
                                    u64 first) {
-    gennc_source source = gennc_source_at(key, batch, tick);
+    gennc_keying source = gennc_keying_at(key, batch, tick);
     ru64 high = ru64_splat(first / 4 >> 32), ticks = ru64_splat(source.tick);
     ru64 index = ru64_splat(GENNC_SITE_BIT | site);
     for (int i = 0; i < 16; i += 2 * GENNC_PART_LANES) {
@@ -28,14 +28,14 @@ GENNC_INLINE void gennc_site_words(u32 words[64], u64 key, u32 batch, u64 tick, 
 
 // A gennc_stream in each lane.
 typedef struct {
-    gennc_source source;
+    gennc_keying source;
     vu32 low, high, drawn, word[4];
 } vstream;
 
 GENNC_INLINE vstream vstream_open(u64 key, u32 batch, u64 tick, vu32 low, vu32 high) {
     // An initialiser would clear the whole structure first, and with a slow string instruction.
     vstream stream;
-    stream.source = gennc_source_at(key, batch, tick);
+    stream.source = gennc_keying_at(key, batch, tick);
     stream.low = low;
     stream.high = high;
     stream.drawn = stream.word[0] = stream.word[1] = stream.word[2] = stream.word[3] = (vu32){0};

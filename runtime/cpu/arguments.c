@@ -1,0 +1,79 @@
+// Kernels' arguments, which differ between blocks only in where the inputs lie.
+#include "engine.h"
+
+// Kernels index an input by neuron, so they get the address that neuron 0 would have.
+static void *input_address(const gennc_sim *sim, uint32_t buffer, uint32_t block) {
+    const cpu_engine *engine = sim->engine;
+    const uint32_t first = engine->populations[sim->model->buffers[buffer].owner].slice[block];
+    const uintptr_t slot = (uintptr_t)engine->buffers[buffer].input_slot[block] - first;
+    return (void *)((uintptr_t)cpu_block_inputs(sim, engine->inputs, block, 0) +
+                    slot * engine->scalar_bytes);
+}
+
+static gennc_arg bound_value(const gennc_sim *sim, const gennc_binding *binding, uint32_t block) {
+    const cpu_engine *engine = sim->engine;
+    const bool is_address = binding->kind == GENNC_BIND_ADDRESS;
+    if (!is_address && binding->kind != GENNC_BIND_STRIDE) return gennc_bound_value(sim, binding);
+    const gennc_buffer *buffer = &sim->model->buffers[binding->index];
+    const cpu_buffer *state = &engine->buffers[binding->index];
+    if (state->input_slot)
+        return is_address
+                   ? (gennc_arg){.pointer = input_address(sim, (uint32_t)binding->index, block)}
+                   : (gennc_arg){.u = engine->input_stride};
+    if (state->woven)
+        return is_address
+                   ? (gennc_arg){.pointer = state->woven}
+                   : (gennc_arg){
+                         .u = engine->projections[engine->groups[buffer->owner].projection].count};
+    return is_address ? (gennc_arg){.pointer = state->memory} : gennc_bound_value(sim, binding);
+}
+
+void *cpu_block_inputs(const gennc_sim *sim, void *inputs, uint32_t block, uint32_t batch) {
+    const cpu_engine *engine = sim->engine;
+    const size_t instance = (size_t)block * sim->model->batch_size + batch;
+    return (char *)inputs + instance * engine->input_stride * engine->scalar_bytes;
+}
+
+// The targets of joined rows count from the start of all the block's inputs.
+static void bind_joined_inputs(const gennc_sim *sim, const gennc_call *call, uint32_t block,
+                               gennc_arg *args) {
+    const cpu_engine *engine = sim->engine;
+    for (uint32_t i = call->first_binding; i < call->first_binding + call->binding_count; i++) {
+        const gennc_binding *binding = &sim->model->bindings[i];
+        if (binding->kind == GENNC_BIND_ADDRESS && engine->buffers[binding->index].input_slot)
+            args[i].pointer = cpu_block_inputs(sim, engine->inputs, block, 0);
+    }
+}
+
+void cpu_bind_arguments(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    const cpu_engine *engine = sim->engine;
+    for (uint32_t block = 0; block < engine->block_count; block++) {
+        gennc_arg *args = engine->args + (size_t)block * model->binding_count;
+        for (uint32_t i = 0; i < model->binding_count; i++)
+            args[i] = bound_value(sim, &model->bindings[i], block);
+        for (uint32_t i = 0; i < model->projection_count; i++)
+            if (model->projections[i].member_count > 1)
+                bind_joined_inputs(sim, &model->calls[model->projections[i].call], block, args);
+    }
+}
+
+static bool call_kernel(const gennc_sim *sim, gennc_kernel *const *kernels, int32_t index,
+                        uint32_t block, gennc_work *work, uint64_t order) {
+    cpu_engine *engine = sim->engine;
+    const gennc_call *call = &sim->model->calls[index];
+    kernels[call->kernel](
+        engine->args + (size_t)block * sim->model->binding_count + call->first_binding, work);
+    if (work->fault.site) cpu_note_failure(engine, work->fault, order);
+    return !work->fault.site;
+}
+
+bool cpu_call_step(const gennc_sim *sim, int32_t call, uint32_t block, gennc_work *work) {
+    const cpu_engine *engine = sim->engine;
+    return call_kernel(sim, sim->model->step_code, call, block, work,
+                       work->tick * engine->block_count + block);
+}
+
+bool cpu_call_init(const gennc_sim *sim, int32_t call, gennc_work *work) {
+    return call_kernel(sim, sim->model->init_code, call, 0, work, work->pre + work->begin);
+}

@@ -1,0 +1,210 @@
+// The CPU back end.
+//
+// Every population is cut into as many slices as there are blocks, and block b is the b-th slice of
+// each. A thread delivers to and updates only its own blocks or batch instances, so nothing needs
+// an atomic, and a neuron's inputs are summed in the same order however the work is cut.
+#ifndef GENNC_CPU_ENGINE_H
+#define GENNC_CPU_ENGINE_H
+
+#include "gennc/backend.h"
+#include "gennc/cpu.h"
+
+#include <stdatomic.h>
+
+// Slices and tiles start at multiples of this, so random tiles and words of spike bits are whole.
+enum { CPU_GRAIN = 64, CPU_LINE_WORDS = 16, CPU_CHUNK_ROWS = 16 };
+
+// Memory that is reused, and grows on demand.
+typedef struct {
+    void *bytes;
+    size_t capacity;
+} cpu_scratch;
+
+typedef struct {
+    uint32_t *slice; // where each block's neurons begin, and the last one's end
+    // [batch][slot][block]: a count, then that many neurons. Tick k is in slot k & slot_mask.
+    uint32_t *spikes;
+    size_t slot_words;
+    uint32_t slot_mask;
+    uint64_t *recorded; // bits that wait for gennc_record_spikes
+} cpu_population;
+
+// The synapses of a row that share a block and a dendritic delay.
+typedef struct {
+    uint32_t count, delay;
+} cpu_segment;
+
+typedef struct {
+    gennc_stretch *items;
+    size_t count, capacity;
+} cpu_queue;
+
+// A projection's rows lie one after another, each sorted by block. With one member and no delays to
+// wait for, that is canonical order, and its variables' buffers are its storage. Otherwise it is
+// woven: it has storage of its own, and buffers are only made as copies for the API.
+typedef struct {
+    bool is_woven, is_stale;
+    uint64_t count;
+    uint64_t *offsets; // [pre][block], and the end
+    void *targets;     // from the block's first neuron; if joined, from the start of its inputs
+    const cpu_segment **segments; // [pre][block], if delivered when due
+    cpu_segment **segment_chunks; // what those point into
+    cpu_queue *queues;            // [block][batch][tick & queue_mask]
+    uint32_t queue_mask;
+} cpu_projection;
+
+typedef struct {
+    gennc_rows rows; // `post` is NULL where rows are made again when needed
+    uint32_t projection;
+    uint32_t *variables, variable_count; // its per-synapse buffers
+} cpu_group;
+
+typedef struct {
+    void *memory;
+    void *woven;          // for the first member's variables
+    uint32_t *input_slot; // for an input: where each block keeps its slice
+} cpu_buffer;
+
+// Input that was worked out ahead of its tick, because the synapses were about to change.
+typedef struct cpu_spill {
+    uint64_t tick;
+    void *inputs;
+    struct cpu_spill *next;
+} cpu_spill;
+
+typedef struct {
+    _Alignas(64) atomic_uint arrived;
+    _Alignas(64) atomic_uint round; // twice the rounds completed, plus one if all must stop
+} cpu_barrier;
+
+typedef struct {
+    cpu_barrier barrier;
+    cpu_buffer *buffers;
+    cpu_population *populations;
+    cpu_group *groups;
+    cpu_projection *projections;
+
+    unsigned cores;         // that may be used
+    bool threads_are_fixed; // by the caller
+    bool by_batch;          // whether threads share out batch instances, not blocks
+    bool is_serial;         // whether a step prints or writes arrays
+    uint32_t block_count;
+    uint32_t window; // steps within which no spike reaches another neuron
+    double step_cost;
+
+    void *inputs; // [block][batch][input_stride]
+    size_t input_stride, scalar_bytes;
+    cpu_spill *spills;
+    bool has_stale_rows;
+    gennc_arg *args; // [block][binding]
+
+    uint64_t record_capacity, record_count; // in steps
+    gennc_arg *partials;                    // of the pass in progress
+    cpu_scratch *scratch;                   // one for each core
+
+    atomic_bool has_failed;
+    gennc_fault fault; // the earliest; without a site, memory ran out
+    uint64_t fault_order;
+} cpu_engine;
+
+// One thread's place in a parallel region.
+typedef struct {
+    gennc_sim *sim;
+    cpu_engine *engine;
+    unsigned index, count;
+} cpu_thread;
+
+// Each list starts a cache line, since another thread writes the next one.
+static inline size_t cpu_list_offset(const cpu_population *population, uint32_t block) {
+    return (((size_t)population->slice[block] + CPU_LINE_WORDS - 1) / CPU_LINE_WORDS + block) *
+           CPU_LINE_WORDS;
+}
+
+static inline uint32_t *cpu_spike_list(const cpu_population *population, uint32_t batch,
+                                       uint64_t tick, uint32_t block) {
+    const size_t slot =
+        (size_t)batch * (population->slot_mask + 1) + (tick & population->slot_mask);
+    return population->spikes + slot * population->slot_words + cpu_list_offset(population, block);
+}
+
+// memory.c: zeroed, aligned, and with slack for vector loads.
+void *cpu_allocate(size_t count, size_t size, bool is_dense);
+void cpu_free(void *memory);
+// NULL if memory runs out. The contents are lost when it grows.
+void *cpu_reserve(cpu_scratch *scratch, size_t bytes);
+// The thread's own scratch memory; NULL, with a failure noted, if memory runs out.
+void *cpu_scratch_for(const cpu_thread *thread, size_t bytes);
+#define CPU_NEW(sim, pointer, count, what)                                                         \
+    do {                                                                                           \
+        (pointer) = cpu_allocate(count, sizeof *(pointer), true);                                  \
+        if (!(pointer)) return gennc_out_of_memory(sim, (count) * sizeof *(pointer), what);        \
+    } while (0)
+
+// threads.c
+// Runs `task` on up to `threads` threads, then reports any failure that they noted.
+gennc_status cpu_parallel(gennc_sim *sim, unsigned threads,
+                          void (*task)(const cpu_thread *, void *), void *context);
+// False, for all threads alike, if any has failed.
+bool cpu_wait(const cpu_thread *thread);
+// Of several failures, the one of least `order` is reported.
+void cpu_note_failure(cpu_engine *engine, gennc_fault fault, uint64_t order);
+// This thread's part of `count` items.
+uint64_t cpu_share_begin(const cpu_thread *thread, uint64_t count);
+uint64_t cpu_share_end(const cpu_thread *thread, uint64_t count);
+// How many threads pay for work that takes this many cycles between two waits.
+unsigned cpu_threads_for(const cpu_engine *engine, double cycles);
+
+// arguments.c
+void cpu_bind_arguments(gennc_sim *sim);
+// One batch instance's part of a block, in memory that is laid out like engine->inputs.
+void *cpu_block_inputs(const gennc_sim *sim, void *inputs, uint32_t block, uint32_t batch);
+// Both are false after a fault.
+bool cpu_call_step(const gennc_sim *sim, int32_t call, uint32_t block, gennc_work *work);
+bool cpu_call_init(const gennc_sim *sim, int32_t call, gennc_work *work);
+
+// partition.c
+gennc_status cpu_partition(gennc_sim *sim);
+// NULL if memory runs out.
+void *cpu_allocate_inputs(const gennc_sim *sim);
+
+// rows.c
+gennc_status cpu_count_rows(gennc_sim *sim, uint32_t group);
+// Writes the postsynaptic neurons of up to CPU_CHUNK_ROWS rows. False after a fault.
+bool cpu_make_rows(const gennc_sim *sim, uint32_t group, uint32_t first, uint32_t last,
+                   uint32_t *post);
+gennc_status cpu_read_rows(gennc_sim *sim, uint32_t group, gennc_rows rows);
+uint32_t cpu_row_count(const gennc_sim *sim, uint32_t group);
+uint32_t cpu_chunk_count(uint32_t rows);
+uint32_t cpu_chunk_end(uint32_t first, uint32_t rows);
+
+// initialise.c
+// Makes the buffer, if that has not happened yet, with its constant or its initialiser's values.
+gennc_status cpu_make_buffer(gennc_sim *sim, uint32_t buffer);
+// The same values for some rows of one batch instance. False after a fault.
+bool cpu_initialise_rows(const gennc_sim *sim, uint32_t buffer, uint32_t first, uint32_t last,
+                         uint32_t *post, void *values);
+
+// weave.c
+gennc_status cpu_lay_out(gennc_sim *sim, uint32_t projection);
+void cpu_free_layout(gennc_sim *sim, uint32_t projection);
+
+// deliver.c
+size_t cpu_queue_count(const gennc_sim *sim, const cpu_projection *layout);
+// Adds to a block's inputs all that is due in work->tick. False after a failure.
+bool cpu_deliver(const gennc_sim *sim, uint32_t block, gennc_work *work);
+// Works out what waits in a projection's queues, and empties them.
+gennc_status cpu_spill_queues(gennc_sim *sim, uint32_t projection);
+void cpu_drop_spills(cpu_engine *engine, uint64_t before_tick);
+
+// step.c
+gennc_status cpu_step(gennc_sim *sim, uint64_t steps);
+gennc_status cpu_hand_over_spikes(gennc_sim *sim);
+
+// update.c
+gennc_status cpu_prepare_updates(gennc_sim *sim);
+double cpu_update_cost(const gennc_sim *sim, uint32_t group);
+// All threads call it together. False if any has failed.
+bool cpu_run_passes(const cpu_thread *thread, uint32_t group, uint64_t step, uint64_t tick);
+gennc_status cpu_update(gennc_sim *sim, uint32_t group);
+
+#endif

@@ -1,0 +1,170 @@
+// Chooses the number of threads, cuts the populations into blocks, and makes what each block owns.
+#include "engine.h"
+
+enum { NARROW_SLOTS = 65536, LONGEST_WINDOW = 64, RECORD_BYTES = 1 << 20 };
+
+// Costs are in cycles, at a guessed rate of firing.
+#define TYPICAL_HZ 10.0
+#define CYCLES_PER_EVENT 2.0
+#define OPERATIONS_PER_CYCLE 8.0
+
+static uint64_t round_up(uint64_t count, uint64_t multiple) {
+    return (count + multiple - 1) / multiple * multiple;
+}
+
+static void survey(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    cpu_engine *engine = sim->engine;
+    engine->window = LONGEST_WINDOW;
+    for (uint32_t i = 0; i < model->projection_count; i++) {
+        const gennc_projection *projection = &model->projections[i];
+        if (projection->call == GENNC_NONE) continue;
+        engine->is_serial |= model->calls[projection->call].serial;
+        if (projection->axonal_delay < engine->window)
+            engine->window = projection->axonal_delay + 1;
+    }
+    for (uint32_t i = 0; i < model->synapse_group_count; i++)
+        engine->step_cost +=
+            (double)sim->synapses[i].count * TYPICAL_HZ * model->dt / 1000 * CYCLES_PER_EVENT;
+    for (uint32_t i = 0; i < model->population_count; i++) {
+        const gennc_population *population = &model->populations[i];
+        if (population->call == GENNC_NONE) continue;
+        engine->is_serial |= model->calls[population->call].serial;
+        engine->step_cost += population->size * (double)population->cost / OPERATIONS_PER_CYCLE;
+    }
+    engine->step_cost *= model->batch_size;
+    if (model->after_step != GENNC_NONE)
+        engine->step_cost += cpu_update_cost(sim, (uint32_t)model->after_step);
+    if (engine->is_serial || model->after_step != GENNC_NONE) engine->window = 1;
+}
+
+// Returns the number of threads that share one batch instance.
+static unsigned choose_threads(gennc_sim *sim) {
+    cpu_engine *engine = sim->engine;
+    const uint32_t batch_size = sim->model->batch_size;
+    const bool instances_run_apart = batch_size > 1 && sim->model->after_step == GENNC_NONE;
+    const uint32_t steps_between_waits = instances_run_apart ? LONGEST_WINDOW : engine->window;
+    sim->threads =
+        engine->is_serial ? 1 : cpu_threads_for(engine, engine->step_cost * steps_between_waits);
+    engine->by_batch = batch_size % sim->threads == 0 || batch_size >= 4 * sim->threads;
+    return engine->by_batch ? 1 : sim->threads;
+}
+
+// The blocks that get a spare grain take turns, so that many small populations spread evenly.
+static gennc_status cut_slices(gennc_sim *sim, uint32_t blocks) {
+    cpu_engine *engine = sim->engine;
+    uint32_t turn = 0;
+    for (uint32_t i = 0; i < sim->model->population_count; i++) {
+        const uint32_t size = sim->model->populations[i].size;
+        const uint32_t grains = (uint32_t)(round_up(size, CPU_GRAIN) / CPU_GRAIN),
+                       spare = grains % blocks;
+        cpu_population *population = &engine->populations[i];
+        cpu_free(population->slice);
+        CPU_NEW(sim, population->slice, blocks + 1, "slices");
+        for (uint32_t block = 0; block < blocks; block++) {
+            const uint32_t own = grains / blocks + ((block + blocks - turn) % blocks < spare);
+            const uint32_t end = population->slice[block] + own * CPU_GRAIN;
+            population->slice[block + 1] = end < size ? end : size;
+        }
+        turn = (turn + spare) % blocks;
+    }
+    return GENNC_OK;
+}
+
+// Sets input_stride to the most slots that a block needs.
+static gennc_status place_inputs(gennc_sim *sim, uint32_t blocks) {
+    const gennc_model *model = sim->model;
+    cpu_engine *engine = sim->engine;
+    engine->input_stride = 0;
+    for (uint32_t block = 0; block < blocks; block++) {
+        size_t slots = 0;
+        for (uint32_t i = 0; i < model->buffer_count; i++) {
+            if (model->buffers[i].extent != GENNC_INPUT) continue;
+            cpu_buffer *input = &engine->buffers[i];
+            if (block == 0) {
+                cpu_free(input->input_slot);
+                CPU_NEW(sim, input->input_slot, blocks, "inputs");
+            }
+            const uint32_t *slice = engine->populations[model->buffers[i].owner].slice;
+            input->input_slot[block] = (uint32_t)slots;
+            slots += round_up(slice[block + 1] - slice[block], CPU_LINE_WORDS);
+            engine->scalar_bytes = gennc_type_bytes(model->buffers[i].type);
+        }
+        if (slots > engine->input_stride) engine->input_stride = slots;
+    }
+    return GENNC_OK;
+}
+
+void *cpu_allocate_inputs(const gennc_sim *sim) {
+    const cpu_engine *engine = sim->engine;
+    return cpu_allocate((size_t)engine->block_count * sim->model->batch_size,
+                        engine->input_stride * engine->scalar_bytes, true);
+}
+
+static gennc_status cut_blocks(gennc_sim *sim, unsigned sharers) {
+    cpu_engine *engine = sim->engine;
+    const size_t most_slots = sim->model->wide_targets ? UINT32_MAX : NARROW_SLOTS;
+    uint32_t blocks = sharers;
+    for (;;) {
+        GENNC_TRY(cut_slices(sim, blocks));
+        GENNC_TRY(place_inputs(sim, blocks));
+        if (engine->input_stride <= most_slots) break;
+        blocks = (uint32_t)round_up(blocks * engine->input_stride / most_slots + 1, sharers);
+    }
+    engine->block_count = blocks;
+    cpu_free(engine->args);
+    CPU_NEW(sim, engine->args, (size_t)blocks * sim->model->binding_count, "arguments");
+    engine->inputs = cpu_allocate_inputs(sim);
+    if (engine->inputs) return GENNC_OK;
+    return gennc_out_of_memory(
+        sim, engine->input_stride * engine->scalar_bytes * blocks * sim->model->batch_size,
+        "synaptic inputs");
+}
+
+static gennc_status make_spike_lists(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    cpu_engine *engine = sim->engine;
+    // A thread may write a window ahead of one that still reads the longest delay back.
+    for (uint32_t i = 0; i < model->projection_count; i++) {
+        const gennc_projection *projection = &model->projections[i];
+        uint32_t *mask =
+            &engine->populations[model->synapses[projection->members[0]].source].slot_mask;
+        while (*mask < projection->axonal_delay + engine->window)
+            *mask = 2 * *mask + 1;
+    }
+    for (uint32_t i = 0; i < model->population_count; i++) {
+        if (!model->populations[i].spikes) continue;
+        cpu_population *population = &engine->populations[i];
+        population->slot_words = cpu_list_offset(population, engine->block_count);
+        const size_t lists = (size_t)model->batch_size * (population->slot_mask + 1);
+        population->spikes = cpu_allocate(lists, population->slot_words * sizeof(uint32_t), false);
+        if (!population->spikes)
+            return gennc_out_of_memory(sim, lists * population->slot_words * sizeof(uint32_t),
+                                       "spike queues");
+    }
+    return GENNC_OK;
+}
+
+static gennc_status make_recorders(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    cpu_engine *engine = sim->engine;
+    uint64_t words = 0;
+    for (uint32_t i = 0; i < model->population_count; i++)
+        if (model->populations[i].recorded)
+            words += model->batch_size * gennc_spike_words(model->populations[i].size);
+    engine->record_capacity = words == 0 ? UINT64_MAX : RECORD_BYTES / sizeof(uint64_t) / words + 1;
+    for (uint32_t i = 0; i < model->population_count; i++)
+        if (model->populations[i].recorded)
+            CPU_NEW(sim, engine->populations[i].recorded,
+                    engine->record_capacity * model->batch_size *
+                        gennc_spike_words(model->populations[i].size),
+                    "spike recording");
+    return GENNC_OK;
+}
+
+gennc_status cpu_partition(gennc_sim *sim) {
+    survey(sim);
+    GENNC_TRY(cut_blocks(sim, choose_threads(sim)));
+    GENNC_TRY(make_spike_lists(sim));
+    return make_recorders(sim);
+}

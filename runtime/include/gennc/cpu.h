@@ -1,0 +1,47 @@
+// What the CPU runtime hands to a generated kernel. Not a public interface.
+#ifndef GENNC_CPU_H
+#define GENNC_CPU_H
+
+#include "kernel.h"
+
+#include <stddef.h>
+
+// Consecutive synapses of one row.
+typedef struct {
+    uint64_t first;
+    uint32_t count, pre;
+} gennc_stretch;
+
+// Each kind of kernel reads its own part. Kernels may load up to a vector past the end of any
+// array.
+typedef struct {
+    uint64_t step, tick;
+    uint32_t batch, batch_end; // only a pass takes several instances
+    size_t begin, end;         // elements; for neurons and passes, `begin` is a multiple of 64
+    gennc_fault fault;
+
+    // Neurons list their spikes.
+    uint32_t *spikes;
+    uint32_t spike_count;
+
+    // Delivery. A sparse synapse reaches first_post plus its target; a dense stretch starts there.
+    const gennc_stretch *stretches;
+    size_t stretch_count, first_post;
+    const void *targets;
+
+    // A pass leaves one partial result for each batch instance, `partial_stride` apart, or adds to
+    // one for each element.
+    void **partials;
+    size_t partial_stride;
+
+    // An initialiser fills `out`; in a row, `others` are the postsynaptic neurons.
+    void *out;
+    uint32_t pre;
+
+    // Wiring puts each row's neurons into `others` at the row's cursor. Without it, it only counts.
+    uint32_t *others, *cursors;
+} gennc_work;
+
+typedef void gennc_kernel(const gennc_arg *args, gennc_work *work);
+
+#endif
