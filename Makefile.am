@@ -190,6 +190,7 @@ runtime_headers = \
 	runtime/include/gennc/backend.h \
 	runtime/include/gennc/cpu.h \
 	runtime/include/gennc/cpu_kernel.h \
+	runtime/include/gennc/gpu.h \
 	runtime/include/gennc/kernel.h \
 	runtime/include/gennc/lanes/bit_masks.h \
 	runtime/include/gennc/lanes/double_variates.h \
@@ -211,7 +212,20 @@ runtime_headers = \
 	runtime/include/gennc/scalar.h \
 	runtime/include/gennc/vector.h
 
-cuda_runtime =
+cuda_runtime = \
+	runtime/cuda/construct.c \
+	runtime/cuda/device.c \
+	runtime/cuda/device.cuh \
+	runtime/cuda/engine.c \
+	runtime/cuda/engine.h \
+	runtime/cuda/init.cuh \
+	runtime/cuda/launch.c \
+	runtime/cuda/phases.c \
+	runtime/cuda/plan.c \
+	runtime/cuda/record.c \
+	runtime/cuda/reduce.cuh \
+	runtime/cuda/spikes.cuh \
+	runtime/cuda/step.cuh
 
 # Each part becomes one object file, which a generated Makefile links or archives as it does the
 # model's own.

@@ -34,9 +34,9 @@ static uint64_t ring_neurons(const gennc_sim *sim, uint32_t ring) {
     return sim->model->populations[sim->model->buffers[ring].owner].size;
 }
 
-static uint64_t slots_for(uint64_t delay_limit) {
+static uint64_t slots_for(const gennc_model *model, uint64_t delay_limit) {
     uint64_t slots = 1;
-    while (slots < delay_limit)
+    while (slots + 1 < MAX(delay_limit, 1) + model->window)
         slots *= 2;
     return slots;
 }
@@ -49,7 +49,8 @@ void gennc_size_rings(gennc_sim *sim) {
     for (uint32_t i = 0; i < model->synapse_group_count; i++) {
         if (model->synapses[i].ring == GENNC_NONE) continue;
         const uint32_t ring = (uint32_t)model->synapses[i].ring;
-        const uint64_t needed = slots_for(model->synapses[i].delay_limit) * ring_neurons(sim, ring);
+        const uint64_t needed =
+            slots_for(model, model->synapses[i].delay_limit) * ring_neurons(sim, ring);
         sim->buffers[ring].elements = MAX(sim->buffers[ring].elements, needed);
     }
 }
@@ -90,7 +91,7 @@ static gennc_status fit(gennc_sim *sim, uint32_t group, double least, double gre
     GENNC_TRY(gennc_check_delays(sim, group, least, greatest));
     const int32_t ring = sim->model->synapses[group].ring;
     if (ring == GENNC_NONE) return GENNC_OK;
-    return grow_ring(sim, (uint32_t)ring, slots_for((uint64_t)greatest + 1));
+    return grow_ring(sim, (uint32_t)ring, slots_for(sim->model, (uint64_t)greatest + 1));
 }
 
 gennc_status gennc_fit_initial_delays(gennc_sim *sim) {
@@ -108,12 +109,9 @@ gennc_status gennc_fit_initial_delays(gennc_sim *sim) {
 
 gennc_status gennc_fit_new_delays(gennc_sim *sim, uint32_t buffer, const void *values,
                                   size_t count) {
-    double least = INFINITY, greatest = 0;
-    for (size_t i = 0; i < count; i++) {
-        const double delay = gennc_as_double(sim->model->buffers[buffer].type, values, i);
-        if (delay < least || isnan(delay)) least = delay;
-        if (delay > greatest) greatest = delay;
-    }
+    if (count == 0) return GENNC_OK;
+    double least, greatest;
+    gennc_find_extremes_of(sim->model->buffers[buffer].type, values, count, &least, &greatest);
     for (uint32_t group = 0; group < sim->model->synapse_group_count; group++)
         if (sim->model->synapses[group].delay == (int32_t)buffer)
             GENNC_TRY(fit(sim, group, least, greatest));

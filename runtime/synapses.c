@@ -197,3 +197,12 @@ gennc_status gennc_read_indices(gennc_sim *sim, const gennc_entry *entry, uint64
     }
     return GENNC_OK;
 }
+
+uint64_t gennc_accumulate_rows(uint64_t *start, uint32_t rows) {
+    uint64_t longest = 0;
+    for (uint32_t row = 0; row < rows; row++) {
+        if (start[row + 1] > longest) longest = start[row + 1];
+        start[row + 1] += start[row];
+    }
+    return longest;
+}

@@ -1,7 +1,6 @@
 // The CPU back end's life: building, access from the API, and the end.
 #include "engine.h"
 
-#include <math.h>
 #include <omp.h>
 #include <string.h>
 
@@ -156,14 +155,8 @@ static gennc_status find_extremes(gennc_sim *sim, uint32_t index, double *least,
     GENNC_TRY(cpu_make_buffer(sim, index));
     const gennc_buffer *buffer = &sim->model->buffers[index];
     const void *values = ((const cpu_engine *)sim->engine)->buffers[index].memory;
-    *least = INFINITY;
-    *greatest = -INFINITY;
-    for (uint64_t i = 0; i < sim->buffers[index].elements * buffer->batches && !isnan(*least);
-         i++) {
-        const double value = gennc_as_double(buffer->type, values, i);
-        if (!(value >= *least)) *least = value;
-        if (!(value <= *greatest)) *greatest = value;
-    }
+    gennc_find_extremes_of(buffer->type, values, sim->buffers[index].elements * buffer->batches,
+                           least, greatest);
     return GENNC_OK;
 }
 

@@ -87,22 +87,12 @@ static void fill_lines(const cpu_thread *thread, void *context) {
     }
 }
 
-// Turns lengths, each stored one place on, into starts. Returns the longest.
-static uint64_t accumulate(uint64_t *start, uint32_t count) {
-    uint64_t longest = 0;
-    for (uint32_t line = 0; line < count; line++) {
-        if (start[line + 1] > longest) longest = start[line + 1];
-        start[line + 1] += start[line];
-    }
-    return longest;
-}
-
 static gennc_status build_lines(gennc_sim *sim, const gennc_synapses *group, cpu_lines *lines,
                                 bool keep) {
     CPU_NEW(sim, lines->lines.start, (size_t)lines->count + 1, group->name);
     GENNC_TRY(for_lines(sim, lines, count_lines));
     const uint32_t most = UINT32_MAX / CPU_CHUNK_ROWS;
-    if (accumulate(lines->lines.start, lines->count) > most)
+    if (gennc_accumulate_rows(lines->lines.start, lines->count) > most)
         return gennc_fail_at(sim, group->site, "a neuron has more than %u synapses in `%s`", most,
                              group->name);
     if (!keep) return GENNC_OK;
@@ -120,7 +110,7 @@ static gennc_status transpose(gennc_sim *sim, uint32_t group, const cpu_lines *c
     // Counted two places on, each entry is first its row's cursor and then the next row's start.
     for (uint64_t i = 0; i < start[columns->count]; i++)
         rows->start[pre[i] + 2]++;
-    accumulate(rows->start + 1, row_count);
+    gennc_accumulate_rows(rows->start + 1, row_count);
     for (uint32_t column = 0; column < columns->count; column++)
         for (uint64_t i = start[column]; i < start[column + 1]; i++)
             rows->post[rows->start[pre[i] + 1]++] = column;

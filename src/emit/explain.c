@@ -45,8 +45,9 @@ static void explain_buffer(Explainer *explainer, const Buffer *buffer) {
         PUSH(explainer->arena, dimensions, buffer->length);
         count = buffer->length ? (double)buffer->length : -1;
     } else if (buffer->kind == BUFFER_DELAY_RING) {
-        const uint32_t limit = buffer->owner->delay_limit;
-        count *= limit ? exp2(ceil(log2(limit))) : -1;
+        const Group *owner = buffer->owner;
+        const double slots = fmax(owner->delay_limit, 1) + explainer->program->window - 1;
+        count *= owner->stored_delay && !owner->delay_limit ? -1 : exp2(ceil(log2(slots)));
     }
     list_memory(explainer, buffer->name, type_name(buffer->type),
                 dimensions_text(explainer->arena, dimensions),

@@ -269,7 +269,9 @@ static void print_settings(Tables *tables) {
     text_line(fields, ".batch_size = %" PRIu32 ",", network->batch_size);
     text_line(fields, ".seed = %" PRIu64 "u,", network->seed);
     if (strategy_is(program->targets, TARGETS_WIDE)) text_line(fields, ".wide_targets = true,");
-    if (strategy_is(program->launch, LAUNCH_PERSISTENT)) text_line(fields, ".persistent = true,");
+    text_line(fields, ".window = %u,", program->window);
+    if (is_cuda && !strategy_is(program->launch, LAUNCH_GRAPH))
+        text_line(fields, ".persistent = true,");
     text_line(fields, ".after_step = %d,",
               after_step ? (int)(after_step - network->update_groups.items) : -1);
     text_line(fields, ".run = %d,", call_index(program->run));

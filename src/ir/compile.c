@@ -12,6 +12,7 @@ Program *compile(Diagnostics *diagnostics, const CompileOptions *options, String
     check_network(&program->network);
     if (diagnostics->error_count > 0) return NULL;
 
+    choose_launch(program);
     share_inputs(program);
     plan_projections(program);
     lower_step(program);

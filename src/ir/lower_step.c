@@ -40,10 +40,11 @@ static void deliver(Frame *frame, Block *block, const Stmt *request, Expr *const
     Lowering *lowering = frame->lowering;
     const Group *group = frame->instance->group;
     const Axes axes = AXIS_BATCH | AXIS_POST;
-    // Without a ring, the delay is served before the code runs.
-    Expr *place = request->effect == EFFECT_ADD_TO_POST_DELAY && group->ring
-                      ? ring_place(lowering, group->ring, axes,
-                                   checked_delay(frame, block, request, operands[1]))
+    // Without a ring, any delay has been served before the code runs.
+    const bool is_delayed = request->effect == EFFECT_ADD_TO_POST_DELAY && group->ring;
+    Expr *delay = is_delayed ? checked_delay(frame, block, request, operands[1]) : NULL;
+    Expr *place = is_delayed || lowering->program->window > 1
+                      ? ring_place(lowering, group->ring, axes, delay)
                       : place_in(lowering, group->input, axes);
     place->operands[0]->symbol->written = true;
     block_effect(lowering->arena, block, EFFECT_ACCUMULATE, place, operands[0]);

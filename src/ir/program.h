@@ -98,6 +98,7 @@ struct Program {
     Call *run;
     LIST(FaultSite) faults;
     const Strategy *targets, *launch;
+    unsigned window; // steps whose spikes are delivered together, into rings
 };
 
 Unit kernel_unit(const Kernel *kernel);
@@ -114,6 +115,7 @@ bool needs_second_stage(const Kernel *kernel, const Reduction *reduction);
 double expected_synapses(const Group *synapses);
 
 // The steps from a checked network to a program, in order.
+void choose_launch(Program *program);
 void share_inputs(Program *program);
 void plan_projections(Program *program);
 void lower_construction(Program *program);

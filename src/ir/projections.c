@@ -101,7 +101,8 @@ void plan_projections(Program *program) {
         Job job = describe(group);
         const Strategy *delivery = choose_strategy(&program->options, DECIDE_DELIVERY, &job);
         job.has_fixed_delays = strategy_is(delivery, DELIVER_WHEN_DUE);
-        if (job.has_delays && !job.has_fixed_delays) add_ring(program, group);
+        if ((job.has_delays && !job.has_fixed_delays) || program->window > 1)
+            add_ring(program, group);
         const Strategy *storage = choose_strategy(&program->options, DECIDE_STORAGE, &job);
 
         const char *key = projection_key(arena, group, storage);

@@ -6,6 +6,8 @@
 // Where nothing says how many synapses there are, many is the safer guess.
 #define UNKNOWN_SYNAPSES 1e9
 #define UNKNOWN_ROW_LENGTH 100.0
+// Each step of a window needs a slot in every input's ring.
+enum { LONGEST_WINDOW = 16 };
 
 static void choose_for_reductions(Program *program, const Call *call, Job job) {
     Kernel *kernel = call->kernel;
@@ -40,9 +42,9 @@ static void choose_for_kernel(Program *program, const Call *call) {
     if (kernel->reductions.count > 0) choose_for_reductions(program, call, job);
 }
 
-static void choose_for_model(Program *program) {
+static void choose_targets(Program *program) {
     const Network *network = &program->network;
-    Job inputs = {0}, step = {.batches = network->batch_size};
+    Job inputs = {0};
     EACH (buffer, network->buffers) {
         if ((*buffer)->kind != BUFFER_INPUT) continue;
         inputs.inputs++;
@@ -58,14 +60,35 @@ static void choose_for_model(Program *program) {
         }
     }
     inputs.row_length = rows > 0 ? synapses / rows : 0;
+    program->targets = choose_strategy(&program->options, DECIDE_TARGETS, &inputs);
+}
+
+// Synapses that change, or whose order could be seen, must take their spikes step by step.
+static unsigned longest_window(const Network *network) {
+    if (network->synapses.count == 0 || network_update_group(network, "after_step")) return 1;
+    unsigned window = LONGEST_WINDOW;
+    EACH (group, network->synapses) {
+        const Definition *model = (*group)->model->definition;
+        const Code *code = definition_code(model, "pre_spike_syn");
+        if (code && code_is_serial(code)) return 1;
+        EACH (member, model->members)
+            if ((*member)->symbol->written) return 1;
+        if ((*group)->axonal_delay < window) window = (*group)->axonal_delay + 1;
+    }
+    return window;
+}
+
+void choose_launch(Program *program) {
+    const Network *network = &program->network;
+    Job step = {.batches = network->batch_size, .window = longest_window(network)};
     EACH (population, network->populations)
         step.elements += (*population)->shape.neurons;
-    program->targets = choose_strategy(&program->options, DECIDE_TARGETS, &inputs);
     program->launch = choose_strategy(&program->options, DECIDE_LAUNCH, &step);
+    program->window = strategy_is(program->launch, LAUNCH_WINDOW) ? step.window : 1;
 }
 
 void choose_schedules(Program *program) {
     EACH (call, program->calls)
         choose_for_kernel(program, *call);
-    choose_for_model(program);
+    choose_targets(program);
 }

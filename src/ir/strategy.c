@@ -107,7 +107,15 @@ static double split_cost(const Job *job) {
 
 // A resident grid is small enough to wait for cheaply; a graph's launches can fill the device.
 static double persistent_cost(const Job *job) {
-    return job->elements * job->batches <= 30000 ? 0 : 2;
+    return job->elements * job->batches <= 30000 ? 0.5 : 2;
+}
+
+static bool has_window(const Job *job) {
+    return job->window > 1;
+}
+
+static double window_cost(const Job *job) {
+    return persistent_cost(job) * 0.75;
 }
 
 static const Strategy strategies[STRATEGY_COUNT] = {
@@ -156,6 +164,9 @@ static const Strategy strategies[STRATEGY_COUNT] = {
      NULL, some, 0},
     {LAUNCH_PERSISTENT, DECIDE_LAUNCH, "persistent", "one launch runs many steps", GPU, NULL,
      persistent_cost, 0},
+    {LAUNCH_WINDOW, DECIDE_LAUNCH, "window",
+     "one launch runs many steps, and waits only once per shortest delay", GPU, has_window,
+     window_cost, 0},
 };
 
 const char *decision_name(Decision decision) {

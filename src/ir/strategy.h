@@ -36,6 +36,7 @@ typedef enum {
     BATCH_SPLIT,
     LAUNCH_GRAPH,
     LAUNCH_PERSISTENT,
+    LAUNCH_WINDOW,
     STRATEGY_COUNT,
 } StrategyId;
 
@@ -45,6 +46,7 @@ typedef struct {
     double row_length;
     unsigned cost;     // of the code for one element
     unsigned inputs;   // accumulators in the model
+    unsigned window;   // steps for which spikes could be delivered together
     bool is_serial;    // its elements must go one after another
     bool is_scattered; // its results go to places that lanes cannot reach together
     bool is_dense;

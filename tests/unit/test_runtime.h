@@ -153,7 +153,7 @@ static inline void mock_describe(mock *m) {
     static const gennc_fault_site faults[] = {{SITE, "index {0} is outside {1} values"}};
     static const uint32_t pre[] = {2, 0, 2, 0, 2}, post[] = {1, 4, 0, 3, 1};
     *m = (mock){
-        .model = {"m", .dt = 0.5, .batch_size = 2, .seed = 1, .buffers = m->buffers,
+        .model = {"m", .dt = 0.5, .batch_size = 2, .window = 1, .seed = 1, .buffers = m->buffers,
                   .populations = m->populations, .synapses = m->synapses,
                   .update_groups = update_groups, .faults = faults, .buffer_count = BUFFERS,
                   .population_count = 2, .synapse_group_count = 3, .update_group_count = 1,

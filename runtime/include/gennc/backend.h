@@ -77,6 +77,13 @@ gennc_status gennc_out_of_memory(gennc_sim *sim, uint64_t bytes, const char *wha
 size_t gennc_type_bytes(gennc_type type);
 double gennc_as_double(gennc_type type, const void *values, uint64_t index);
 
+// The least and the greatest of some values, or NaN if there is one among them.
+void gennc_find_extremes_of(gennc_type type, const void *values, uint64_t count, double *least,
+                            double *greatest);
+
+// Turns the lengths of rows, each stored one place on, into their starts. Returns the longest.
+uint64_t gennc_accumulate_rows(uint64_t *start, uint32_t rows);
+
 // Records a snippet's synapses and sizes the group's buffers. Fails if a row is longer than
 // max_connections.
 gennc_status gennc_set_synapse_count(gennc_sim *sim, uint32_t group, uint64_t count,

@@ -179,6 +179,7 @@ struct gennc_model {
     uint64_t seed;
     bool wide_targets; // CPU: synapses hold 32-bit targets, not 16-bit ones
     bool persistent;   // GPU: one launch runs many steps
+    uint32_t window;   // steps whose input is put into the rings at once; 1 on the CPU
 
     const gennc_buffer *buffers;
     const gennc_population *populations;

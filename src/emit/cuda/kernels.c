@@ -62,6 +62,8 @@ static void print_body(Printer *printer) {
 
 static void print_elementwise(Printer *printer) {
     text_line(printer->out, "const gennc_place at = gennc_place_of(job, item);");
+    if (block_count_effects(printer->kernel->body, EFFECT_SPIKE) > 0)
+        text_line(printer->out, "gennc_prepare_spikes(job, now, at);");
     read_coordinate(printer, COORDINATE_BATCH, "at.batch");
     text_line(printer->out, "const uint64_t element = at.element;");
     print_body(printer);
@@ -86,8 +88,8 @@ static void print_delivery(Printer *printer) {
     text_line(out,
               "for (uint32_t spike = share.first; spike < share.count; spike += share.stride) {");
     text_line(out, "const uint32_t pre = gennc_spike_at(share, spike);");
-    text_line(out, "const gennc_span row = gennc_%s_%s(job, share, pre);",
-              kernel->is_dense ? "dense" : "sparse", is_by_target(kernel) ? "part" : "row");
+    text_line(out, "const gennc_span row = gennc_%s_%s;", kernel->is_dense ? "dense" : "sparse",
+              is_by_target(kernel) ? "part(job, share, pre)" : "row(job, pre)");
     text_line(out, "for (uint64_t element = row.begin + share.lane; element < row.end; element += "
                    "share.lanes) {");
     read_coordinate(printer, COORDINATE_POST,
@@ -124,7 +126,7 @@ static void finish_reductions(Printer *printer, bool over_elements) {
         if (needs_second_stage(kernel, reduction))
             text_line(out, "if (%s) gennc_partials<%s>(job, %u)[%s] = partial%u;", writer,
                       type_name(accumulator_type(reduction)), i,
-                      over_elements ? "(uint64_t)batch * job.parts + share.part"
+                      over_elements ? "batch * job.parts + share.part"
                                     : "share.first * job.chunks + share.chunk",
                       i);
         else
@@ -156,8 +158,7 @@ static void print_row_initialiser(Printer *printer) {
     Text *out = printer->out;
     const bool is_dense = printer->kernel->is_dense;
     text_line(out, "const uint32_t pre = (uint32_t)(item / job.lanes);");
-    text_line(out, "const gennc_span row = gennc_%s_row(job, gennc_arrivals(), pre);",
-              is_dense ? "dense" : "sparse");
+    text_line(out, "const gennc_span row = gennc_%s_row(job, pre);", is_dense ? "dense" : "sparse");
     read_coordinate(printer, COORDINATE_ROW_LENGTH, "(uint32_t)(row.end - row.begin)");
     text_line(out, "for (uint64_t element = item %% job.lanes; element < row.end - row.begin; "
                    "element += job.lanes) {");
@@ -242,7 +243,7 @@ const char *emit_cuda_kernels(Arena *arena, const Program *program, Unit unit) {
         print_dispatch(&out, program, unit, "apply_updates", KERNEL_UPDATE);
         launcher =
             arena_format(arena, "gennc_%s_code<deliver_spikes, advance_neurons, apply_updates>()",
-                         program->launch->name);
+                         strategy_is(program->launch, LAUNCH_GRAPH) ? "graph" : "persistent");
     } else {
         print_dispatch(&out, program, unit, "construct", KERNEL_INIT);
     }

@@ -1,0 +1,126 @@
+// The host's side of the CUDA back end. All state lives on the device, and all work goes into one
+// stream, for which the host waits only when it must read.
+#ifndef GENNC_CUDA_ENGINE_H
+#define GENNC_CUDA_ENGINE_H
+
+#include "gennc/backend.h"
+#include "gennc/gpu.h"
+
+#include <cuda_runtime_api.h>
+
+typedef struct {
+    uint32_t *spike_ids, *spike_counts; // NULL if no synapse listens
+    uint32_t slot_mask;
+    uint64_t record_offset; // in 64-bit words
+} gpu_population;
+
+typedef struct {
+    uint64_t *row_start;
+    uint32_t *post;
+} gpu_rows;
+
+// Recorded spikes on their way to the host. One lot is decoded while the device makes the next.
+typedef struct {
+    uint64_t *bits;
+    gennc_fault *fault;
+    cudaEvent_t arrived;
+    uint64_t first_step, steps;
+} gpu_parcel;
+
+typedef struct {
+    gennc_phase *phases; // a pass, and then its second stage if it has one
+    uint32_t phase_count;
+} gpu_update;
+
+typedef struct gpu_allocation {
+    void *memory;
+    uint64_t bytes;
+    struct gpu_allocation *next;
+} gpu_allocation;
+
+typedef struct {
+    cudaStream_t stream;
+    int multiprocessors;
+    gpu_allocation *allocations;
+
+    void **buffers;
+    gpu_population *populations;
+    gpu_rows *rows;
+    gennc_arg *args;
+    gennc_fault *fault;
+
+    gennc_phase delivery, neurons;
+    gpu_update *updates;
+    gennc_phase *after_step; // on the device
+    unsigned grid;           // of a persistent kernel
+    cudaGraphExec_t graph;
+    gennc_clock *graph_clock;
+    uint64_t deferred_steps; // counted by the clock, but not yet launched
+
+    uint64_t *record;
+    uint64_t record_words;                  // in a step
+    uint64_t record_capacity, record_count; // in steps
+    gpu_parcel parcels[2];
+    unsigned next_parcel;
+} gpu_engine;
+
+// device.c
+gennc_status gpu_fail(gennc_sim *sim, cudaError_t error, const char *call);
+#define GPU_TRY(sim, call)                                                                         \
+    do {                                                                                           \
+        const cudaError_t error_ = (cudaError_t)(call);                                            \
+        if (error_ != cudaSuccess) return gpu_fail(sim, error_, #call);                            \
+    } while (0)
+gennc_status gpu_open(gennc_sim *sim);
+// Zeroed. What is not released is freed with the simulation.
+gennc_status gpu_allocate(gennc_sim *sim, void *pointer, uint64_t bytes, const char *what);
+gennc_status gpu_release(gennc_sim *sim, const void *memory);
+gennc_status gpu_upload(gennc_sim *sim, void *device, const void *host, uint64_t bytes);
+gennc_status gpu_download(gennc_sim *sim, void *host, const void *device, uint64_t bytes);
+// Waits for the stream, and reports a kernel's fault.
+gennc_status gpu_wait(gennc_sim *sim);
+uint64_t gpu_buffer_bytes(const gennc_sim *sim, uint32_t buffer);
+
+// phases.c
+// A job, and the call or the runtime's kernel that it is for.
+typedef struct {
+    gennc_job job;
+    int32_t call, kernel;
+} gpu_task;
+gennc_status gpu_make_phase(gennc_sim *sim, gpu_task *tasks, uint32_t count, gennc_phase *phase);
+gennc_status gpu_bind_arguments(gennc_sim *sim);
+// Runs one task of construction to its end.
+gennc_status gpu_construct(gennc_sim *sim, gpu_task task);
+
+static inline uint64_t gpu_divide_up(uint64_t count, uint64_t size) {
+    return (count + size - 1) / size;
+}
+
+static inline uint64_t gpu_clamp(uint64_t value, uint64_t least, uint64_t most) {
+    return value > most ? most : value < least ? least : value;
+}
+
+// construct.c
+gennc_status gpu_make_rows(gennc_sim *sim, uint32_t group);
+gennc_status gpu_make_buffer(gennc_sim *sim, uint32_t buffer);
+gennc_status gpu_initialise(gennc_sim *sim, uint32_t buffer);
+gennc_status gpu_find_extremes(gennc_sim *sim, uint32_t buffer, double *least, double *greatest);
+
+// plan.c
+gennc_status gpu_plan_step(gennc_sim *sim);
+gennc_status gpu_plan_updates(gennc_sim *sim);
+
+// launch.c
+enum { GPU_GRAPH_STEPS = 32 };
+gennc_status gpu_capture_steps(gennc_sim *sim);
+gennc_status gpu_step(gennc_sim *sim, uint64_t steps);
+gennc_status gpu_run_update(gennc_sim *sim, uint32_t group);
+gennc_status gpu_finish(gennc_sim *sim);
+
+// record.c
+gennc_status gpu_make_recorder(gennc_sim *sim);
+// Starts sending what has been recorded, up to step `end`, and hands over the lot before it.
+gennc_status gpu_send_record(gennc_sim *sim, uint64_t end);
+gennc_status gpu_receive_record(gennc_sim *sim);
+
+#endif

@@ -1,0 +1,114 @@
+// The two ways to launch time steps: a kernel for each phase, or one that stays for many steps.
+#pragma once
+
+#define GENNC_FAST_MADD
+#include "reduce.cuh"
+#include "spikes.cuh"
+
+#include <cooperative_groups.h>
+
+static __global__ void gennc_set_clock(const gennc_launch launch) {
+    if (threadIdx.x == 0) *launch.clock = launch.now;
+}
+
+template <gennc_tile_function deliver, gennc_tile_function advance, gennc_tile_function update>
+static int gennc_launch_phase(gennc_launch_kind kind, gennc_launch launch, unsigned blocks,
+                              void *stream) {
+    return gennc_launch_kernel(kind == GENNC_LAUNCH_DELIVERY  ? gennc_run_phase<deliver>
+                               : kind == GENNC_LAUNCH_NEURONS ? gennc_run_phase<advance>
+                               : kind == GENNC_LAUNCH_UPDATE  ? gennc_run_phase<update>
+                                                              : gennc_set_clock,
+                               launch, blocks, stream);
+}
+
+template <gennc_tile_function deliver, gennc_tile_function advance, gennc_tile_function update>
+static constexpr gennc_gpu_code gennc_graph_code() {
+    return {gennc_launch_phase<deliver, advance, update>, nullptr};
+}
+
+// Waiting for the grid empties the first-level cache, so a block keeps the tables of its first
+// tile in shared memory.
+struct gennc_kept_tile {
+    enum { MOST_ARGS = 64 };
+    gennc_tile tile;
+    gennc_job job;
+    gennc_arg args[MOST_ARGS];
+};
+
+GENNC_DEVICE void gennc_keep_first_tile(gennc_phase phase, gennc_kept_tile &kept) {
+    if (phase.count == 0) return;
+    gennc_tile tile = phase.tiles[blockIdx.x % phase.count];
+    const uint32_t arg_count = tile.job->arg_count;
+    if (arg_count <= gennc_kept_tile::MOST_ARGS) {
+        if (threadIdx.x < arg_count) kept.args[threadIdx.x] = tile.args[threadIdx.x];
+        tile.args = kept.args;
+    }
+    if (threadIdx.x != 0) return;
+    kept.job = *tile.job;
+    tile.job = &kept.job;
+    kept.tile = tile;
+}
+
+GENNC_DEVICE void gennc_wait_for_grid() {
+    if (gridDim.x == 1)
+        __syncthreads();
+    else
+        cooperative_groups::this_grid().sync();
+}
+
+// No spike reaches a neuron within the window in which it was emitted. So all that arrives in a
+// window is delivered at once, and then each neuron takes the window's steps without waiting.
+template <gennc_tile_function deliver, gennc_tile_function advance, gennc_tile_function update>
+static __global__ void __launch_bounds__(GENNC_BLOCK_THREADS)
+    gennc_run_steps(const gennc_launch launch) {
+    __shared__ gennc_kept_tile first_delivery, first_neurons;
+    const gennc_phase delivery = launch.delivery, neurons = launch.phase;
+    gennc_keep_first_tile(delivery, first_delivery);
+    gennc_keep_first_tile(neurons, first_neurons);
+    __syncthreads();
+
+    for (uint32_t done = 0; done < launch.steps; done += launch.window) {
+        const uint32_t steps = u32_min(launch.window, launch.steps - done);
+        const gennc_clock now = gennc_later(launch.now, done);
+        for (uint32_t i = blockIdx.x; i < delivery.count * steps; i += gridDim.x)
+            deliver(i == blockIdx.x ? first_delivery.tile : delivery.tiles[i % delivery.count],
+                    gennc_later(now, i / delivery.count));
+        if (delivery.count > 0) gennc_wait_for_grid();
+
+        for (uint32_t i = blockIdx.x; i < neurons.count; i += gridDim.x)
+            for (uint32_t step = 0; step < steps; step++)
+                advance(i == blockIdx.x ? first_neurons.tile : neurons.tiles[i],
+                        gennc_later(now, step));
+        if (delivery.count > 0 || launch.after_step_count > 0) gennc_wait_for_grid();
+
+        for (uint32_t pass = 0; pass < launch.after_step_count; pass++) {
+            const gennc_phase phase = launch.after_step[pass];
+            for (uint32_t i = blockIdx.x; i < phase.count; i += gridDim.x)
+                update(phase.tiles[i], {now.step + 1, now.tick, now.update_tick, now.record_row});
+            gennc_wait_for_grid();
+        }
+    }
+}
+
+template <gennc_tile_function deliver, gennc_tile_function advance, gennc_tile_function update>
+static int gennc_launch_steps(gennc_launch_kind kind, gennc_launch launch, unsigned blocks,
+                              void *stream) {
+    if (kind == GENNC_LAUNCH_UPDATE)
+        return gennc_launch_kernel(gennc_run_phase<update>, launch, blocks, stream);
+    void *arguments[] = {&launch};
+    return cudaLaunchCooperativeKernel(gennc_run_steps<deliver, advance, update>, dim3(blocks),
+                                       dim3(GENNC_BLOCK_THREADS), arguments, 0,
+                                       (cudaStream_t)stream);
+}
+
+template <gennc_tile_function deliver, gennc_tile_function advance, gennc_tile_function update>
+static int gennc_count_resident_blocks(int *count) {
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        count, gennc_run_steps<deliver, advance, update>, GENNC_BLOCK_THREADS, 0);
+}
+
+template <gennc_tile_function deliver, gennc_tile_function advance, gennc_tile_function update>
+static constexpr gennc_gpu_code gennc_persistent_code() {
+    return {gennc_launch_steps<deliver, advance, update>,
+            gennc_count_resident_blocks<deliver, advance, update>};
+}

@@ -1,0 +1,90 @@
+// What the CUDA runtime and generated device code know of each other. Not a public interface.
+//
+// A job is one kernel's work for one group, counted in items, one to a thread. It is cut into
+// tiles, one to a block. A phase is all the tiles that may run at once, whatever their kernels.
+#ifndef GENNC_GPU_H
+#define GENNC_GPU_H
+
+#include "kernel.h"
+
+#include <stdbool.h>
+
+enum { GENNC_BLOCK_THREADS = 256, GENNC_TARGET_RANGE = 1024 };
+
+// The runtime's own kernels; a model's are numbered from 0.
+enum { GENNC_FOLD_PARTIALS = -1, GENNC_SORT_ROWS = -2, GENNC_FIND_EXTREMES = -3 };
+
+typedef struct {
+    uint64_t step, tick, update_tick;
+    uint64_t record_row;
+} gennc_clock;
+
+// Each kind of kernel reads its own part.
+typedef struct {
+    uint64_t items, elements;
+    uint32_t tiles, tile_width, batches, arg_count;
+    gennc_fault *fault;
+
+    // The spikes that neurons emit, or that arrive `delay` ticks later.
+    uint32_t *spike_ids;    // [tick & slot_mask][batch][neuron]
+    uint32_t *spike_counts; // [tick & slot_mask][batch]
+    uint32_t *record;       // [record_row][batch][word]
+    uint32_t neurons, slot_mask, delay, record_words;
+
+    // Rows. A team of `lanes` threads works on each.
+    uint64_t *row_start;
+    uint32_t *post;
+    uint32_t targets, lanes, teams;
+    bool by_column;
+
+    // A reducing pass is cut into `parts` along the elements and `chunks` along the batch.
+    uint64_t parts;
+    uint32_t chunks, chunk_size;
+    gennc_arg *partials; // [reduction][partial_stride]
+    uint64_t partial_stride;
+
+    // An initialiser or a second stage writes `out`, which is of a gennc_type.
+    void *out;
+    uint32_t type;
+    gennc_fold fold;
+} gennc_job;
+
+typedef struct {
+    const gennc_job *job;
+    const gennc_arg *args;
+    int32_t kernel;
+    uint32_t index;
+} gennc_tile;
+
+typedef struct {
+    const gennc_tile *tiles;
+    uint32_t count;
+} gennc_phase;
+
+typedef enum {
+    GENNC_LAUNCH_CONSTRUCTION,
+    GENNC_LAUNCH_DELIVERY,
+    GENNC_LAUNCH_NEURONS,
+    GENNC_LAUNCH_UPDATE,
+    GENNC_LAUNCH_SET_CLOCK, // stores `now` in *clock
+    GENNC_LAUNCH_STEPS,     // cooperative
+} gennc_launch_kind;
+
+typedef struct {
+    gennc_clock now; // counted from *clock, if that is given
+    gennc_clock *clock;
+    gennc_phase phase; // of GENNC_LAUNCH_STEPS, the neurons'
+
+    gennc_phase delivery;
+    const gennc_phase *after_step;
+    uint32_t after_step_count, steps, window;
+} gennc_launch;
+
+// Both return a cudaError_t.
+typedef struct {
+    int (*launch)(gennc_launch_kind kind, gennc_launch launch, unsigned blocks, void *stream);
+    // How many blocks of GENNC_LAUNCH_STEPS fit on a multiprocessor.
+    int (*resident_blocks)(int *count);
+} gennc_gpu_code;
+
+#endif
