@@ -58,6 +58,16 @@ AC_SUBST([SANITIZE_FLAGS])
 AC_DEFINE_UNQUOTED([SANITIZE_FLAGS], ["$SANITIZE_FLAGS"], [Flags that models share with the runtime.])
 AM_CONDITIONAL([SANITIZING], [test "$enable_sanitizers" = yes])
 
+dnl The first python3 on PATH is often a private one, without the system's packages.
+AC_ARG_VAR([PYTHON], [Python interpreter with pytest and NumPy, for the tests])
+AC_MSG_CHECKING([for a python3 with pytest and NumPy])
+for candidate in python3 /usr/bin/python3; do
+  AS_IF([test -z "$PYTHON" && $candidate -c 'import numpy; import pytest' 2>&AS_MESSAGE_LOG_FD],
+    [PYTHON=$candidate])
+done
+AC_MSG_RESULT([${PYTHON:-no}])
+AS_IF([$PYTHON -c 'import xdist' 2>&AS_MESSAGE_LOG_FD], [AC_SUBST([PYTEST_JOBS], ['-n auto'])])
+
 AC_CONFIG_FILES([Makefile])
 AC_CONFIG_FILES([tests/simt/nvcc], [chmod +x tests/simt/nvcc])
 AC_OUTPUT

@@ -2,7 +2,7 @@
 
 check_LIBRARIES =
 check_PROGRAMS = tests/unit/unit-tests
-TESTS = tests/unit/unit-tests
+TESTS =
 
 tests_unit_unit_tests_SOURCES = \
 	tests/unit/lanes.h \
@@ -27,3 +27,34 @@ include tests/simt/simt.mk
 
 # The cache of `gennc run` notices a change to the executor by this library's time.
 EXTRA_tests_simt_libsimt_a_DEPENDENCIES = $(tests_simt_libsimt_a_SOURCES) tests/simt/layout.ld
+
+## End to end. pytest also runs the programs above, so that one line counts everything.
+
+EXTRA_DIST += pyproject.toml tests/README.md tests/api tests/cases tests/golden
+
+# The tests read every example and every page of the manual, so all of them travel.
+dist-hook:
+	cd $(srcdir) && cp -p --parents tests/*.py README.md docs/*.md \
+		models/*.gdl models/benchmarks/*.gdl "$(abs_builddir)/$(distdir)"
+
+AM_MAKEFLAGS = --no-print-directory
+AM_DISTCHECK_CONFIGURE_FLAGS = PYTHON='$(PYTHON)'
+
+# PYTEST_ADDOPTS='-k softmax' selects tests.
+pytest = @test -n '$(PYTHON)' || { echo >&2 'The tests need pytest and NumPy (on Debian or' \
+	'Ubuntu: apt install python3-pytest python3-pytest-xdist python3-numpy).' \
+	'Install them, then run configure again.'; exit 1; }; \
+	$(PYTHON) -B -m pytest -q $(PYTEST_JOBS) --gennc=gennc$(EXEEXT)
+
+check-local:
+	$(pytest) $(srcdir)/tests
+
+.PHONY: check-gpu update-golden
+check-gpu: gennc$(EXEEXT)
+	$(pytest) --gpu -m cuda $(srcdir)/tests
+
+update-golden: gennc$(EXEEXT)
+	$(pytest) --update-golden $(srcdir)/tests/test_golden.py
+
+clean-local:
+	rm -rf tests/cache

@@ -1,0 +1,59 @@
+"""The suite's options, fixtures and closing line. tests/README.md says how to run it."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import CUDA, ROOT, Workspace  # noqa: E402
+
+
+def pytest_addoption(parser):
+    add = parser.getgroup("gennc").addoption
+    add("--gennc", type=Path, default=ROOT / "build/gennc", help="the gennc to test")
+    add("--gpu", action="store_true", help="run CUDA on a real device, not the SIMT executor")
+    add("--require-nvcc", action="store_true", help="fail, not skip, where there is no nvcc")
+    add("--update-golden", action="store_true", help="rewrite the golden files")
+
+
+def pytest_collection_modifyitems(config, items):
+    unwanted = "executor" if config.getoption("gpu") else "gpu"
+    items[:] = [item for item in items if not item.get_closest_marker(unwanted)]
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("nvcc") and not shutil.which("nvcc"):
+        give_up = pytest.fail if item.config.getoption("require_nvcc") else pytest.skip
+        give_up("there is no nvcc on PATH")
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and reporter.stats and not hasattr(config, "workerinput"):
+        passed, failed, errors = (
+            len(reporter.stats.get(outcome, ())) for outcome in ("passed", "failed", "error")
+        )
+        reporter.write_line(f"{passed} passed, {failed + errors} failed")
+
+
+@pytest.fixture(scope="session")
+def build_tree(pytestconfig):
+    return pytestconfig.getoption("gennc").resolve().parent
+
+
+@pytest.fixture
+def gennc(pytestconfig, build_tree, tmp_path):
+    environment = {
+        "GENNC_CACHE": os.environ.get("GENNC_CACHE", str(build_tree / "tests/cache")),
+        "GENNC_CUDA_EMULATE": "0" if pytestconfig.getoption("gpu") else "1",
+    }
+    return Workspace(pytestconfig.getoption("gennc").resolve(), tmp_path, environment)
+
+
+@pytest.fixture(params=["c", pytest.param("cuda", marks=pytest.mark.cuda)])
+def backend(request):
+    """The options that select each back end in turn."""
+    return CUDA if request.param == "cuda" else ()
