@@ -67,10 +67,13 @@ libcompiler_a_SOURCES = \
 	src/ir/axes.h \
 	src/ir/bind.c \
 	src/ir/bind.h \
+	src/ir/bind_buffers.c \
+	src/ir/binder.h \
 	src/ir/check.h \
 	src/ir/check_call.c \
 	src/ir/check_expr.c \
 	src/ir/check_name.c \
+	src/ir/check_path.c \
 	src/ir/check_printf.c \
 	src/ir/check_run.c \
 	src/ir/check_stmt.c \
@@ -82,7 +85,10 @@ libcompiler_a_SOURCES = \
 	src/ir/constant.h \
 	src/ir/definition.c \
 	src/ir/definition.h \
+	src/ir/dendrites.c \
 	src/ir/elaborate.c \
+	src/ir/elaborator.h \
+	src/ir/formulas.c \
 	src/ir/functions.c \
 	src/ir/functions.h \
 	src/ir/groups.c \
@@ -100,6 +106,7 @@ libcompiler_a_SOURCES = \
 	src/ir/program.h \
 	src/ir/projections.c \
 	src/ir/schedule.c \
+	src/ir/settings.c \
 	src/ir/simplify.c \
 	src/ir/strategy.c \
 	src/ir/strategy.h \

@@ -4,10 +4,19 @@
 
 #include "ir/network.h"
 
+enum { MAX_DELAY_STEPS = 65535 };
+
+// Checks all that does not depend on a group's arguments.
+void check_model(Network *network, Definition *definition, Type value_type);
+// formulas.c: the part of that which concerns defaults, derived members and requirements.
+void check_formulas(Network *network, Definition *definition);
+
 // Finds the model, and binds its parameters, inputs, arrays and references. Returns NULL if there
 // is no such model. `value_type` matters to initialisers only.
 Instance *bind_model(Network *network, Group *group, ModelKind kind, const Value *call,
                      const char *name, Type value_type);
+// Checks a variable's default without making buffers for it.
+void check_initialiser_call(Network *network, const Value *call, const Member *variable);
 Instance *bind_run_block(Network *network, const Definition *run);
 // Makes the variables of an instance that runs over `shape`.
 void bind_variables(Network *network, Instance *instance, const Value *call, Shape shape);
@@ -19,8 +28,10 @@ bool bind_listed(Network *network, const Value *value, Type type, const char *wh
                  Dimensions *shape);
 const Value *find_argument(Arguments arguments, const char *name);
 bool is_call_of(const Value *value, const char *name);
+// dynamic(...), per_batch(...) or per_neuron(...)
+bool is_varying_parameter(const Value *value);
 
-// groups.c and updates.c
+// groups.c, updates.c and dendrites.c
 void build_population(Network *network, Group *group);
 void build_current_source(Network *network, Group *group);
 void build_synapses(Network *network, Group *group);

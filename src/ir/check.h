@@ -35,6 +35,8 @@ Expr *check_name(Checker *checker, const Term *term);
 Symbol *check_assignable(Checker *checker, const Term *term, bool is_also_read);
 // The constant that a term stands for, if it is one that no name of the code hides.
 bool find_constant(Checker *checker, const Term *term, Value *value);
+// Evaluates a term where only a constant will do. `need` says so, for the error.
+Value check_constant(Checker *checker, const Term *term, const char *need);
 Expr *constant_in_code(Checker *checker, const Value *value, const char *name);
 void report_misplaced(Checker *checker, Span span, const char *name, unsigned places);
 
@@ -43,6 +45,10 @@ void report_misplaced(Checker *checker, Span span, const char *name, unsigned pl
 Expr *check_value(Checker *checker, const Term *term);
 void check_effect(Checker *checker, const Term *term);
 Expr *check_integer(Checker *checker, const Term *term, const char *what);
+// An int64_t. A constant is worked out as a `const` is, and may be a real that is a whole number.
+Expr *check_count(Checker *checker, const Term *term, const char *what);
+// Whether `evaluate` can work it out: it uses nothing but constants that the code does not hide.
+bool is_constant_term(Checker *checker, const Term *term);
 Symbol *new_local(Checker *checker, const char *name, Type type);
 // Evaluates `value` now, so that it can be used more than once.
 Expr *keep(Checker *checker, const char *name, Expr *value);
@@ -57,11 +63,32 @@ Expr *no_value(Checker *checker);
 // check_printf.c
 Expr *check_printf(Checker *checker, const Term *call);
 
+// check_path.c
+typedef struct {
+    Group *group;
+    Expr *is_meant;
+    Block body; // what to do if it is
+} Candidate;
+
+// `S[i][j].psm.x` in the run block, whose indices may be known only when it runs.
+typedef struct {
+    Span span;
+    const char *stem, *member; // "S" and "psm.x"
+    Exprs indices;
+    LIST(Candidate) candidates;
+} GroupPath;
+
+// False after an error; otherwise there is at least one candidate.
+bool check_group_path(Checker *checker, const Term *term, GroupPath *path);
+// Runs the body of the candidate that is meant, and faults if none is.
+void add_group_choice(Checker *checker, const GroupPath *path);
+
 // check_run.c: the statements that only the run block has.
 Expr *check_step(Checker *checker, const Term *call);
 Expr *check_update(Checker *checker, const Term *call);
 Expr *check_output(Checker *checker, const Term *call);
 // `index` may be NULL.
 Expr *check_group_read(Checker *checker, const Term *member, const Term *index);
+Expr *check_group_write(Checker *checker, const Term *member);
 
 #endif

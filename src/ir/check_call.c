@@ -29,8 +29,9 @@ static Expr *check_function(Checker *checker, const Term *call, const Function *
     for (unsigned i = 0; i < function->arity; i++) {
         arguments[i] = check_value(checker, call->arguments.items[i].value);
         types[i] = arguments[i]->type;
-        if (types[i] == TYPE_ERROR) return arguments[i];
     }
+    for (unsigned i = 0; i < function->arity; i++)
+        if (types[i] == TYPE_ERROR) return arguments[i];
     function = function_resolve(function, types, checker->evaluator->scalar, &result);
     for (unsigned i = 0; i < function->arity; i++)
         arguments[i] = expr_convert(checker->arena, arguments[i], types[i]);
@@ -173,10 +174,16 @@ static Expr *check_assert(Checker *checker, const Term *call) {
 }
 
 static Expr *check_len(Checker *checker, const Term *call) {
-    const Member *array = find_member(checker, call->arguments.items[0].value);
-    if (array && array->length) return expr_symbol(checker->arena, array->length);
-    const Value length = evaluate(checker->evaluator, checker->definition->scope, call);
-    return constant_in_code(checker, &length, NULL);
+    const Term *list = call->arguments.items[0].value;
+    const Member *array = find_member(checker, list);
+    if (array && array->length) {
+        array->length->first_read = call->span;
+        return expr_symbol(checker->arena, array->length);
+    }
+    Value value = check_constant(checker, list, "`len` takes an array or a constant list");
+    if (value.kind != VALUE_ERROR)
+        value = evaluate(checker->evaluator, checker->definition->scope, call);
+    return constant_in_code(checker, &value, NULL);
 }
 
 enum { ANY_ARITY = -1 };
@@ -248,6 +255,8 @@ Expr *check_call(Checker *checker, const Term *call) {
     EACH (each, call->arguments) {
         if (!each->name.text) continue;
         report_error(checker->diagnostics, each->name.span, "in code, arguments have no names");
+        report_help(checker->diagnostics, "leave it out; to assign, write `(%s = ...)`",
+                    each->name.text);
         return expr_error(checker->arena);
     }
     const char *name = modern_name(call);

@@ -32,6 +32,17 @@ Expr *check_integer(Checker *checker, const Term *term, const char *what) {
     return expr_error(checker->arena);
 }
 
+Expr *check_count(Checker *checker, const Term *term, const char *what) {
+    Arena *arena = checker->arena;
+    if (!is_constant_term(checker, term))
+        return expr_convert(arena, check_integer(checker, term, what), TYPE_I64);
+    const Value value = evaluate(checker->evaluator, checker->definition->scope, term);
+    int64_t count;
+    return value_as_count(checker->evaluator, &value, 0, INT64_MAX, what, &count)
+               ? expr_integer(arena, TYPE_I64, count)
+               : expr_error(arena);
+}
+
 Expr *checked_index(Checker *checker, Expr *index, Expr *length, Span span, const char *message) {
     Arena *arena = checker->arena;
     index = keep(checker, "index", index);
@@ -47,10 +58,7 @@ static Expr *apply_operator(Checker *checker, const Term *term, Expr *left, Expr
     const Operator op = term->op;
     const Type type = type_common(left->type, right->type);
     if (operator_needs_integers(op) && type_is_real(type)) {
-        report_error(checker->diagnostics, term->focus, "`%s` takes integers, not a %s",
-                     operator_spelling(op), type_name(type));
-        if (op == OP_REMAINDER) report_help(checker->diagnostics, "use `fmod(x, y)`");
-        if (op == OP_BIT_XOR) report_help(checker->diagnostics, "for a power, use `pow(x, y)`");
+        report_real_operand(checker->diagnostics, term->focus, op, type_name(type));
         return expr_error(arena);
     }
     if ((op == OP_DIVIDE || op == OP_REMAINDER) && type_is_integer(type)) {
@@ -132,10 +140,15 @@ static Expr *element_of(Checker *checker, const Member *array, Expr *index) {
                      index);
 }
 
+static const char *indexed_name(const Term *term) {
+    const Term *root = path_root(term);
+    return root->kind == TERM_NAME ? root->text : "list";
+}
+
 static Expr *check_subscript(Checker *checker, const Term *term, Expr *length) {
     Expr *index = check_integer(checker, term->right, "an index");
     const char *message = arena_format(
-        checker->arena, "index {0} is outside `%s`, whose length is {1}", path_root(term)->text);
+        checker->arena, "index {0} is outside `%s`, whose length is {1}", indexed_name(term));
     return checked_index(checker, index, length, term->span, message);
 }
 
@@ -145,6 +158,8 @@ static Expr *check_array_element(Checker *checker, const Term *term) {
         return element_of(
             checker, array,
             check_subscript(checker, term, expr_symbol(checker->arena, array->length)));
+    check_value(checker, term->right);
+    if (array && array->is_faulty) return expr_error(checker->arena);
     if (array && array->kind != MEMBER_VAR && array->mode && (checker->code->place & IN_SYNAPSE))
         report_unsupported(checker->diagnostics, term->span, "reading a variable with a delay");
     else if (check_value(checker, term->left)->type != TYPE_ERROR)
@@ -169,15 +184,21 @@ static Type table_type(const Checker *checker, const Value *value) {
 static Expr *check_table_element(Checker *checker, const Value *list, Terms subscripts) {
     Arena *arena = checker->arena;
     const Term *root = path_root(subscripts.items[0]);
+    const char *name = indexed_name(root);
+    if (list->kind != VALUE_LIST) {
+        report_error(checker->diagnostics, list->span, "only a list can be indexed, not %s",
+                     value_description(list));
+        return expr_error(arena);
+    }
     const Type type = table_type(checker, list);
     Dimensions shape = {0};
     Numbers numbers = {0};
-    if (!value_flatten(checker->evaluator, list, type, arena_format(arena, "`%s`", root->text),
-                       &shape, &numbers))
+    if (!value_flatten(checker->evaluator, list, type, arena_format(arena, "`%s`", name), &shape,
+                       &numbers))
         return expr_error(arena);
     if (shape.count != subscripts.count) {
-        report_error(checker->diagnostics, root->span, "this list takes %zu indices, not %zu",
-                     shape.count, subscripts.count);
+        report_error(checker->diagnostics, root->span, "this list takes %zu %s, not %zu",
+                     shape.count, shape.count == 1 ? "index" : "indices", subscripts.count);
         return expr_error(arena);
     }
     Expr *flat = NULL;
@@ -189,12 +210,12 @@ static Expr *check_table_element(Checker *checker, const Value *list, Terms subs
                  : index;
     }
     Member *table = definition_add_member(arena, checker->definition, MEMBER_ARRAY,
-                                          (Name){root->text, root->span}, type);
+                                          (Name){name, root->span}, type);
     table->table = arena_copy(arena, list, sizeof *list);
     return keep(checker, "entry", element_of(checker, table, flat));
 }
 
-static bool is_constant_term(Checker *checker, const Term *term) {
+bool is_constant_term(Checker *checker, const Term *term) {
     Value unused;
     if (!term) return true;
     if (term->kind == TERM_NAME) {
@@ -202,7 +223,13 @@ static bool is_constant_term(Checker *checker, const Term *term) {
         if (!family || !family->is_family) return find_constant(checker, term, &unused);
         return !find_local(checker, term->text) && !find_member(checker, term);
     }
-    if (term->kind == TERM_CALL && strcmp(term->text, "len") != 0) return false;
+    if (term->kind == TERM_MEMBER) return false;
+    if (term->kind == TERM_CALL && strcmp(term->text, "len") != 0 && !function_find(term->text))
+        return false;
+    EACH (argument, term->arguments)
+        if (!is_constant_term(checker, argument->value)) return false;
+    EACH (item, term->items)
+        if (!is_constant_term(checker, *item)) return false;
     return is_constant_term(checker, term->condition) && is_constant_term(checker, term->left) &&
            is_constant_term(checker, term->right);
 }
@@ -217,6 +244,16 @@ static Expr *check_index(Checker *checker, const Term *term) {
     const Term *known = term;
     for (; !is_constant_term(checker, known); known = known->left)
         depth++;
+    const Constant *family =
+        known->kind == TERM_NAME ? scope_find(checker->definition->scope, known->text) : NULL;
+    if (family && family->is_family) {
+        report_error(checker->diagnostics, term->span,
+                     "the index of `%s`, a family of constants, must be known at compile time",
+                     family->name);
+        report_help(checker->diagnostics, "a list can take any index: `const NAME = [%s[0], ...];`",
+                    family->name);
+        return expr_error(checker->arena);
+    }
     const Value value = evaluate(checker->evaluator, checker->definition->scope, known);
     if (depth == 0 || value.kind == VALUE_ERROR) return constant_in_code(checker, &value, NULL);
     Terms subscripts = {arena_allocate(checker->arena, depth * sizeof(Term *)), depth, depth};
@@ -238,11 +275,15 @@ static bool names_clock(const Checker *checker, const Term *term) {
 
 static Expr *check_place(Checker *checker, const Term *term, bool is_also_read) {
     if (names_clock(checker, term)) return check_clock(checker);
-    if (term->kind == TERM_MEMBER && checker->code->place == IN_RUN) {
-        report_unsupported(checker->diagnostics, term->span, "assigning to a dynamic parameter");
+    const Term *whole = term->kind == TERM_INDEX ? term->left : term;
+    if (whole->kind == TERM_MEMBER) return check_group_write(checker, whole);
+    const Member *array = term->kind == TERM_INDEX ? find_member(checker, term->left) : NULL;
+    if (term->kind == TERM_INDEX && !array) {
+        if (check_index(checker, term)->type != TYPE_ERROR)
+            report_error(checker->diagnostics, term->span,
+                         "cannot assign to an element of the constant `%s`", indexed_name(term));
         return expr_error(checker->arena);
     }
-    const Member *array = term->kind == TERM_INDEX ? find_member(checker, term->left) : NULL;
     if (array && (checker->code->place & (IN_ROW | IN_COLUMN))) {
         report_error(checker->diagnostics, term->span,
                      "`%s` cannot write `%s`: it may run more than once, and in any order",
@@ -271,6 +312,7 @@ static Expr *check_assignment(Checker *checker, const Term *term, bool is_used) 
         block_effect(arena, checker->block, EFFECT_SET_TIME, expr_convert(arena, value, TYPE_F64),
                      NULL)
             ->span = term->span;
+        if (!is_postfix) return check_clock(checker);
     } else if (place->kind == EXPR_LOAD) {
         Stmt *store =
             block_add(arena, checker->block, (Stmt){.kind = STMT_STORE, .span = term->span});
@@ -282,12 +324,25 @@ static Expr *check_assignment(Checker *checker, const Term *term, bool is_used) 
     return before;
 }
 
+static Block check_effects_apart(Checker *checker, const Term *term) {
+    Block block = {0}, *outer = checker->block;
+    checker->block = &block;
+    check_effect(checker, term);
+    checker->block = outer;
+    return block;
+}
+
 void check_effect(Checker *checker, const Term *term) {
     if (term->kind == TERM_ASSIGN || term->kind == TERM_POSTFIX) {
         check_assignment(checker, term, false);
     } else if (term->kind == TERM_BINARY && term->op == OP_COMMA) {
         check_effect(checker, term->left);
         check_effect(checker, term->right);
+    } else if (term->kind == TERM_CONDITIONAL) {
+        Expr *condition = check_value(checker, term->condition);
+        const Block chosen = check_effects_apart(checker, term->left);
+        block_if(checker->arena, checker->block, condition, chosen,
+                 check_effects_apart(checker, term->right));
     } else {
         check_term(checker, term);
     }

@@ -30,7 +30,6 @@ const char *modern_name(const Term *term) {
     static const char *const renamed[][2] = {
         {"addToInSyn", "addToPost"},
         {"addToInSynDelay", "addToPostDelay"},
-        {"DT", "dt"},
         {"sT", "st"},
         {"sT_pre", "st_pre"},
         {"sT_post", "st_post"},
@@ -39,6 +38,7 @@ const char *modern_name(const Term *term) {
         {"seT_pre", "set_pre"},
         {"prev_seT_pre", "prev_set_pre"},
     };
+    if (strcmp(term->text, "DT") == 0) return "dt"; // a macro, which needed no $( )
     for (size_t i = 0; term->dollar && i < COUNT_OF(renamed); i++)
         if (strcmp(renamed[i][0], term->text) == 0) return renamed[i][1];
     return term->text;
@@ -129,6 +129,12 @@ static void report_unknown(Checker *checker, const Term *term) {
         report_misplaced(checker, term->span, term->text, builtins[misplaced].places);
         return;
     }
+    if (checker->network && map_get(&checker->network->groups_by_name, term->text)) {
+        report_error(checker->diagnostics, term->span, "`%s` is a group, not a value", term->text);
+        report_help(checker->diagnostics, "name one of its variables: `%s.name[index]`",
+                    term->text);
+        return;
+    }
     report_error(checker->diagnostics, term->span, "`%s` is not declared", term->text);
     Strings names = {0};
     EACH (local, checker->locals)
@@ -172,6 +178,16 @@ static bool may_read(Checker *checker, const Member *member, Span span) {
     }
     note_declaration(checker, member->symbol);
     return false;
+}
+
+Value check_constant(Checker *checker, const Term *term, const char *need) {
+    if (is_constant_term(checker, term))
+        return evaluate(checker->evaluator, checker->definition->scope, term);
+    if (term->kind == TERM_NAME && !find_symbol(checker, term))
+        report_unknown(checker, term);
+    else
+        report_error(checker->diagnostics, term->span, "%s", need);
+    return (Value){.kind = VALUE_ERROR};
 }
 
 Expr *check_name(Checker *checker, const Term *term) {

@@ -23,13 +23,10 @@ static const Term *next_argument(Printf *printer) {
 }
 
 static const char *string_argument(Checker *checker, const Term *term) {
-    Value value = {.kind = VALUE_NUMBER};
-    if (term->kind == TERM_STRING || term->kind == TERM_INDEX)
-        value = evaluate(checker->evaluator, checker->definition->scope, term);
-    else
-        find_constant(checker, term, &value);
+    const char *need = "`printf` needs a constant string here";
+    const Value value = check_constant(checker, term, need);
     if (value.kind != VALUE_STRING && value.kind != VALUE_ERROR)
-        report_error(checker->diagnostics, term->span, "`printf` needs a constant string here");
+        report_error(checker->diagnostics, term->span, "%s", need);
     return value.kind == VALUE_STRING ? value.text : NULL;
 }
 

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { MAX_LIST_DEPTH = 32, MAX_LIST_EXTENT = 1 << 24 };
+
 Scope *scope_create(Arena *arena, Scope *parent) {
     return NEW(arena, Scope, .parent = parent);
 }
@@ -22,7 +24,7 @@ Constant *scope_find(const Scope *scope, const char *name) {
 Constant *scope_define(Arena *arena, Scope *scope, const char *name, Value value) {
     Constant *constant = NEW(arena, Constant, .name = name, .value = value, .declared = value.span);
     map_put(arena, &scope->constants, name, constant);
-    PUSH(arena, scope->names, name);
+    if (!strchr(name, '[')) PUSH(arena, scope->names, name);
     return constant;
 }
 
@@ -61,20 +63,39 @@ const char *value_description(const Value *value) {
     return descriptions[value->kind];
 }
 
+static void report_call(Evaluator *evaluator, const Value *call, const char *what) {
+    Diagnostics *diagnostics = evaluator->diagnostics;
+    Strings names = {0};
+    function_names(evaluator->arena, &names);
+    if (call->arguments.count > 0 && !call->arguments.items[0].name.text &&
+        closest_name(call->text, names) && !function_find(call->text))
+        report_error(diagnostics, call->span, "there is no function `%s`", call->text);
+    else
+        report_error(diagnostics, call->span, "%s must be a number, not a call of `%s`", what,
+                     call->text);
+    if (function_find(call->text))
+        report_help(diagnostics, "give the function its arguments in order, without names");
+    else if (strncmp(call->text, "gennrand", strlen("gennrand")) == 0)
+        report_help(diagnostics, "only code draws random numbers; for random first values, bind a "
+                                 "`var` to an initialiser such as `Uniform(min = 0, max = 1)`");
+    else
+        suggest(diagnostics, call->text, names);
+}
+
+bool value_is_number(Evaluator *evaluator, const Value *value, const char *what) {
+    if (value->kind == VALUE_CALL)
+        report_call(evaluator, value, what);
+    else if (value->kind != VALUE_NUMBER && value->kind != VALUE_ERROR)
+        report_error(evaluator->diagnostics, value->span, "%s must be a number, not %s", what,
+                     value_description(value));
+    return value->kind == VALUE_NUMBER;
+}
+
 bool value_as_number(Evaluator *evaluator, const Value *value, Type type, const char *what,
                      Number *number) {
     Diagnostics *diagnostics = evaluator->diagnostics;
-    if (value->kind == VALUE_ERROR) return false;
-    if (value->kind == VALUE_CALL) {
-        report_error(diagnostics, value->span, "%s must be a number, not a call of `%s`", what,
-                     value->text);
-        Strings names = {0};
-        function_names(evaluator->arena, &names);
-        suggest(diagnostics, value->text, names);
-    } else if (value->kind != VALUE_NUMBER) {
-        report_error(diagnostics, value->span, "%s must be a number, not %s", what,
-                     value_description(value));
-    } else if (isnan(number_as_real(value->number))) {
+    if (!value_is_number(evaluator, value, what)) return false;
+    if (isnan(number_as_real(value->number))) {
         report_error(diagnostics, value->span, "%s is not a number (NaN)", what);
     } else if (!number_fits(value->number, type)) {
         report_error(diagnostics, value->span, "%s is %s, which does not fit the type %s", what,
@@ -130,7 +151,9 @@ bool value_flatten(Evaluator *evaluator, const Value *list, Type type, const cha
                    Dimensions *shape, Numbers *numbers) {
     for (const Value *level = list; level && level->kind == VALUE_LIST; level = level->items.items)
         PUSH(evaluator->arena, *shape, level->items.count);
-    return flatten(evaluator, list, type, what, *shape, 0, numbers);
+    if (flatten(evaluator, list, type, what, *shape, 0, numbers)) return true;
+    numbers->count = 0;
+    return false;
 }
 
 const Term *path_root(const Term *path) {
@@ -178,7 +201,9 @@ static Value read_constant(Evaluator *evaluator, Scope *scope, const char *name,
         Strings names = {0};
         scope_names(evaluator->arena, scope, &names);
         if (!suggest(evaluator->diagnostics, name, names))
-            report_help(evaluator->diagnostics, "a `const` must come before its uses");
+            report_help(
+                evaluator->diagnostics,
+                "a `const` must come before its uses, and is local to an `if` or `for` around it");
         return failed;
     }
     value.span = span;
@@ -200,7 +225,8 @@ static bool names_family_member(Evaluator *evaluator, Scope *scope, const Term *
 static Value evaluate_index(Evaluator *evaluator, Scope *scope, const Term *term) {
     if (names_family_member(evaluator, scope, term)) {
         const char *name = evaluate_constant_name(evaluator, scope, term);
-        return name ? read_constant(evaluator, scope, name, term->span) : failed;
+        if (!name || (evaluator->is_incomplete && !scope_find(scope, name))) return failed;
+        return read_constant(evaluator, scope, name, term->span);
     }
     const Value list = evaluate(evaluator, scope, term->left);
     const Value position = evaluate(evaluator, scope, term->right);
@@ -208,6 +234,10 @@ static Value evaluate_index(Evaluator *evaluator, Scope *scope, const Term *term
     if (list.kind != VALUE_LIST) {
         report_error(evaluator->diagnostics, list.span, "only a list can be indexed, not %s",
                      value_description(&list));
+        return failed;
+    }
+    if (list.items.count == 0) {
+        report_error(evaluator->diagnostics, term->span, "an empty list cannot be indexed");
         return failed;
     }
     int64_t index;
@@ -221,26 +251,38 @@ static Value evaluate_index(Evaluator *evaluator, Scope *scope, const Term *term
 }
 
 static bool is_operand(Evaluator *evaluator, const Value *value, Operator op) {
-    if (value->kind == VALUE_ERROR) return false;
-    if (value->kind != VALUE_NUMBER) {
-        report_error(evaluator->diagnostics, value->span, "expected a number here, not %s",
-                     value_description(value));
-        return false;
-    }
-    if (operator_needs_integers(op) && type_is_real(value->number.type)) {
-        report_error(evaluator->diagnostics, value->span, "`%s` takes integers, not reals",
-                     operator_spelling(op));
-        return false;
-    }
-    return true;
+    if (!value_is_number(evaluator, value, "this operand")) return false;
+    if (!operator_needs_integers(op) || !type_is_real(value->number.type)) return true;
+    report_real_operand(evaluator->diagnostics, value->span, op, "real");
+    return false;
+}
+
+void report_real_operand(Diagnostics *diagnostics, Span span, Operator op, const char *type) {
+    report_error(diagnostics, span, "`%s` takes integers, not a %s", operator_spelling(op), type);
+    if (op == OP_REMAINDER) report_help(diagnostics, "use `fmod(x, y)`");
+    if (op == OP_BIT_XOR) report_help(diagnostics, "for a power, use `pow(x, y)`");
 }
 
 static bool overflows(Operator op, Number left, Number right) {
     int64_t result;
     if (left.type != TYPE_I64) return false;
-    return (op == OP_ADD && __builtin_add_overflow(left.integer, right.integer, &result)) ||
-           (op == OP_SUBTRACT && __builtin_sub_overflow(left.integer, right.integer, &result)) ||
-           (op == OP_MULTIPLY && __builtin_mul_overflow(left.integer, right.integer, &result));
+    const int64_t a = left.integer, b = right.integer;
+    switch (op) {
+    case OP_ADD: return __builtin_add_overflow(a, b, &result);
+    case OP_SUBTRACT: return __builtin_sub_overflow(a, b, &result);
+    case OP_MULTIPLY: return __builtin_mul_overflow(a, b, &result);
+    case OP_SHIFT_LEFT: return b >= 0 && b < 64 && __builtin_mul_overflow(a, 1ULL << b, &result);
+    default: return false;
+    }
+}
+
+static Value report_undefined(Evaluator *evaluator, const Term *operation, int64_t right) {
+    const bool is_shift = operation->op == OP_SHIFT_LEFT || operation->op == OP_SHIFT_RIGHT;
+    report_error(evaluator->diagnostics, operation->focus, "%s",
+                 is_shift && (uint64_t)right > 63 ? "a shift must be by 0 to 63 bits"
+                 : right == 0                     ? "integer division by zero"
+                                                  : "the result does not fit a 64-bit integer");
+    return failed;
 }
 
 static Value apply(Evaluator *evaluator, const Term *term, Value left, Value right) {
@@ -250,17 +292,18 @@ static Value apply(Evaluator *evaluator, const Term *term, Value left, Value rig
         const bool holds = (strcmp(left.text, right.text) == 0) == (op == OP_EQUAL);
         return value_of_number(number_from_integer(TYPE_BOOL, holds), term->span);
     }
-    if (!is_operand(evaluator, &left, op) || !is_operand(evaluator, &right, op)) return failed;
+    // A string may have been compared with one that had an error.
+    if (operator_compares(op) && (left.kind == VALUE_ERROR || right.kind == VALUE_ERROR))
+        return failed;
+    const bool is_left_usable = is_operand(evaluator, &left, op);
+    if (!is_operand(evaluator, &right, op) || !is_left_usable) return failed;
     const Type type = type_common(type_common(left.number.type, right.number.type), TYPE_I64);
     Number a, b, result;
     number_convert(left.number, type, &a);
     number_convert(right.number, type, &b);
     if (!overflows(op, a, b) && number_binary(op, a, b, &result))
         return value_of_number(result, term->span);
-    report_error(evaluator->diagnostics, term->focus, "%s",
-                 b.integer == 0 ? "integer division by zero"
-                                : "the result does not fit a 64-bit integer");
-    return failed;
+    return report_undefined(evaluator, term, b.integer);
 }
 
 static Value truth(Evaluator *evaluator, Value value) {
@@ -275,8 +318,10 @@ static Value evaluate_binary(Evaluator *evaluator, Scope *scope, const Term *ter
     if (term->op != OP_AND && term->op != OP_OR)
         return apply(evaluator, term, left, evaluate(evaluator, scope, term->right));
     left = truth(evaluator, left);
-    if (left.kind == VALUE_ERROR || left.number.integer == (term->op == OP_OR)) return left;
-    return truth(evaluator, evaluate(evaluator, scope, term->right));
+    if (left.kind == VALUE_NUMBER && left.number.integer != (term->op == OP_OR))
+        left = truth(evaluator, evaluate(evaluator, scope, term->right));
+    left.span = term->span;
+    return left;
 }
 
 static Value evaluate_assignment(Evaluator *evaluator, Scope *scope, const Term *term) {
@@ -292,8 +337,8 @@ static Value evaluate_assignment(Evaluator *evaluator, Scope *scope, const Term 
                       ? value_of_number(number_from_integer(TYPE_I64, 1), term->focus)
                       : evaluate(evaluator, scope, term->right);
     if (term->op != OP_NONE) after = apply(evaluator, term, before, after);
-    if (!is_operand(evaluator, &after, OP_NONE) ||
-        !number_convert(after.number, before.number.type, &counter->value.number))
+    if (!value_as_number(evaluator, &after, before.number.type, "the counter",
+                         &counter->value.number))
         return failed;
     return term->kind == TERM_POSTFIX ? before : counter->value;
 }
@@ -323,7 +368,7 @@ static Value call_function(Evaluator *evaluator, const Function *function, const
         const Value *argument = call->arguments.items[i].value;
         if (!is_operand(evaluator, argument, OP_NONE)) return failed;
         numbers[i] = argument->number;
-        types[i] = numbers[i].type;
+        types[i] = type_common(numbers[i].type, TYPE_I64);
     }
     function = function_resolve(function, types, TYPE_F64, &type);
     bool defined = true;
@@ -364,18 +409,40 @@ static Value evaluate_call(Evaluator *evaluator, Scope *scope, const Term *term)
     return function ? call_function(evaluator, function, &call) : call;
 }
 
+const Term *split_reference(Arena *arena, const Term *reference, const char **member) {
+    const Term *group = reference->left;
+    for (*member = reference->text; group->kind == TERM_MEMBER; group = group->left)
+        *member = arena_format(arena, "%s.%s", group->text, *member);
+    return group;
+}
+
 static Value evaluate_reference(Evaluator *evaluator, Scope *scope, const Term *term) {
-    const char *member = term->text;
-    const Term *group = term->left;
-    for (; group->kind == TERM_MEMBER; group = group->left)
-        member = arena_format(evaluator->arena, "%s.%s", group->text, member);
+    const char *member;
+    const Term *group = split_reference(evaluator->arena, term, &member);
     const char *name = evaluate_group_name(evaluator, scope, group);
     if (!name) return failed;
     return (Value){.kind = VALUE_REFERENCE, .span = term->span, .text = name, .member = member};
 }
 
+// Lists share their items, so a loop could make one far larger than its text.
+static Value evaluate_list(Evaluator *evaluator, Scope *scope, const Term *term) {
+    Value list = {.kind = VALUE_LIST, .span = term->span, .depth = 1};
+    EACH (written, term->items) {
+        const Value item = evaluate(evaluator, scope, *written);
+        PUSH(evaluator->arena, list.items, item);
+        list.extent += 1 + item.extent;
+        if (item.depth >= list.depth) list.depth = item.depth + 1;
+    }
+    if (list.depth <= MAX_LIST_DEPTH && list.extent <= MAX_LIST_EXTENT) return list;
+    report_error(evaluator->diagnostics, term->span,
+                 "a list may nest %d deep and have %d entries, at most", MAX_LIST_DEPTH,
+                 MAX_LIST_EXTENT);
+    report_help(evaluator->diagnostics, "keep large data in a file: `file(\"values.npy\")`");
+    return failed;
+}
+
 Value evaluate(Evaluator *evaluator, Scope *scope, const Term *term) {
-    Value value = {.span = term->span};
+    Value value;
     switch (term->kind) {
     case TERM_INTEGER:
         if (term->integer <= INT64_MAX)
@@ -391,15 +458,13 @@ Value evaluate(Evaluator *evaluator, Scope *scope, const Term *term) {
             term->span);
     case TERM_STRING: return (Value){.kind = VALUE_STRING, .span = term->span, .text = term->text};
     case TERM_NAME: return read_constant(evaluator, scope, term->text, term->span);
-    case TERM_LIST:
-        value.kind = VALUE_LIST;
-        EACH (item, term->items)
-            PUSH(evaluator->arena, value.items, evaluate(evaluator, scope, *item));
-        return value;
+    case TERM_LIST: return evaluate_list(evaluator, scope, term);
     case TERM_UNARY:
         value = evaluate(evaluator, scope, term->left);
         if (!is_operand(evaluator, &value, term->op)) return failed;
         if (value.number.type == TYPE_BOOL) value.number.type = TYPE_I64;
+        if (term->op == OP_NEGATE && number_same(value.number, number_lowest(TYPE_I64)))
+            return report_undefined(evaluator, term, -1);
         return value_of_number(number_unary(term->op, value.number), term->span);
     case TERM_BINARY: return evaluate_binary(evaluator, scope, term);
     case TERM_ASSIGN:

@@ -30,6 +30,7 @@ struct Value {
     const char *text;         // the string, the word, the name called, or a reference's group
     const char *member;       // of a reference: "V" or "psm.V"
     const Source *written_in; // of a call; the span moves to each use of a constant
+    size_t depth, extent;     // of a list: how far it nests, and its entries at all levels
     union {
         Values items;
         Arguments arguments;
@@ -47,7 +48,7 @@ typedef struct {
 typedef struct Scope {
     struct Scope *parent;
     Map constants;
-    Strings names;
+    Strings names; // to suggest; a family stands for its members
 } Scope;
 
 Scope *scope_create(Arena *arena, Scope *parent);
@@ -63,6 +64,8 @@ struct Evaluator {
     bool (*read_setting)(Evaluator *evaluator, const char *name, Value *value);
     void *elaborator; // for read_setting, until the settings are final
     Type scalar, timepoint;
+    // An error has cut declarations out, so a name that is missing may be one of theirs.
+    bool is_incomplete;
 };
 
 Type resolve_type(const Evaluator *evaluator, WrittenType written);
@@ -74,10 +77,13 @@ const char *evaluate_group_name(Evaluator *evaluator, Scope *scope, const Term *
 // The name "K[2][5]" of a constant written `K[i][j]`, or NULL after an error.
 const char *evaluate_constant_name(Evaluator *evaluator, Scope *scope, const Term *path);
 const Term *path_root(const Term *path);
+// The group `S[i]` of `S[i].psm.x`; the member is "psm.x".
+const Term *split_reference(Arena *arena, const Term *reference, const char **member);
 
 // "a list", "a string", ...
 const char *value_description(const Value *value);
 // These report a value that is not what `what` needs.
+bool value_is_number(Evaluator *evaluator, const Value *value, const char *what);
 bool value_as_number(Evaluator *evaluator, const Value *value, Type type, const char *what,
                      Number *number);
 bool value_as_count(Evaluator *evaluator, const Value *value, int64_t least, int64_t most,
@@ -89,6 +95,7 @@ typedef LIST(Number) Numbers;
 bool value_flatten(Evaluator *evaluator, const Value *list, Type type, const char *what,
                    Dimensions *shape, Numbers *numbers);
 
+void report_real_operand(Diagnostics *diagnostics, Span span, Operator op, const char *type);
 // Adds "did you mean" to the last error, if a candidate is close. Returns whether one was.
 bool suggest(Diagnostics *diagnostics, const char *name, Strings candidates);
 

@@ -202,8 +202,7 @@ static const Mode *find_mode(Evaluator *evaluator, const Definition *definition,
     return mode_find("READ_WRITE");
 }
 
-static void check_member_form(Evaluator *evaluator, const Member *member,
-                              const MemberSyntax *syntax) {
+static void check_member_form(Evaluator *evaluator, Member *member, const MemberSyntax *syntax) {
     Diagnostics *diagnostics = evaluator->diagnostics;
     const char *name = syntax->name.text;
     if (syntax->mode.text && !member->mode)
@@ -211,9 +210,11 @@ static void check_member_form(Evaluator *evaluator, const Member *member,
                      name, member_keyword(member->kind));
     if (member->kind == MEMBER_DERIVED && !member->value)
         report_error(diagnostics, syntax->name.span, "derived `%s` needs `= formula`", name);
-    if (member->kind >= MEMBER_REF && member->value)
+    if (member->kind >= MEMBER_REF && member->value) {
         report_error(diagnostics, member->value->span, "reference `%s` cannot have a default",
                      name);
+        member->is_faulty = true;
+    }
     if (member->mode && member->mode->permission == PERMIT_REDUCE &&
         member->symbol->type == TYPE_BOOL) {
         report_error(diagnostics, syntax->name.span, "reduction target `%s` cannot be a bool",
@@ -235,10 +236,16 @@ static void check_member(Evaluator *evaluator, Definition *definition, const Mem
         report_error(evaluator->diagnostics, name.span,
                      "`Isyn` is every neuron's input, and cannot be declared");
     MemberKind kind;
-    if (!find_member_kind(evaluator, definition, syntax->kind, &kind)) kind = MEMBER_VAR;
+    const bool has_kind = find_member_kind(evaluator, definition, syntax->kind, &kind);
+    if (!has_kind) kind = MEMBER_VAR;
     Member *member = definition_add_member(evaluator->arena, definition, kind, name,
                                            resolve_type(evaluator, syntax->type));
     member->value = syntax->value;
+    if (!has_kind) {
+        member->is_faulty = true;
+        member->mode = mode_find("READ_WRITE");
+        return;
+    }
     if (member_is_variable(member) || member_is_reference(member))
         member->mode = find_mode(evaluator, definition, member, syntax->mode);
     check_member_form(evaluator, member, syntax);
@@ -260,7 +267,8 @@ static void check_part_name(Evaluator *evaluator, const Definition *definition, 
         report_error(diagnostics, name.span, "a %s has no %s `%s`", model_keyword(definition->kind),
                      is_block ? "block" : "setting", name.text);
         if (!suggest(diagnostics, name.text, known))
-            report_help(diagnostics, "it can have: %s",
+            report_help(diagnostics, "%sit can have: %s",
+                        strstr(name.text, "_code") ? "GeNN's `_code` is left out; " : "",
                         join_strings(evaluator->arena, known, ", "));
     } else if (is_block != (part->form == PART_BLOCK)) {
         report_error(diagnostics, name.span, "`%s` is written `%s %s`", name.text, name.text,
@@ -333,6 +341,7 @@ static void check_completeness(Diagnostics *diagnostics, const Definition *defin
 
 void check_definition(Evaluator *evaluator, Definition *definition, Type value_type) {
     const Declaration *syntax = definition->syntax;
+    const size_t errors = evaluator->diagnostics->error_count;
     definition->is_checked = true;
     Checker checker = checker_create(evaluator, definition);
     definition->builtins[BUILTIN_VALUE]->type = value_type;
@@ -345,7 +354,6 @@ void check_definition(Evaluator *evaluator, Definition *definition, Type value_t
     EACH (setting, syntax->settings)
         check_part_name(evaluator, definition, setting->name, false, &seen);
     read_settings(evaluator, definition);
-    const size_t errors = evaluator->diagnostics->error_count;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (parts[i].kind == definition->kind) check_part(&checker, &parts[i]);
     // A misspelt name would also look like a missing assignment.

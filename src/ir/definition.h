@@ -106,6 +106,7 @@ typedef struct {
     const Term *value;  // the default, or a derived member's formula
     const Value *table; // the constant list that code indexes through this unnamed array
     bool is_allocated;  // by host_init
+    bool is_faulty;     // its declaration has had an error, so binding leaves it alone
     int assigning_pass; // of a reduction target; negative while none is
 } Member;
 

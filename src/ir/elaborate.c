@@ -1,204 +1,17 @@
-// Elaboration: reads imports, evaluates constants and settings, unrolls `for` and `if`, and leaves
+// Elaboration: reads imports, evaluates constants, unrolls `for` and `if`, and leaves
 // a flat list of definitions and drafted groups.
-#include "ir/network.h"
+#include "ir/elaborator.h"
 #include "parser/parse.h"
 #include "support/embedded.h"
 
-#include <ctype.h>
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_ITERATIONS = 1000000, MAX_GROUPS = 100000, MAX_IMPORT_DEPTH = 64, MAX_BATCH = 1 << 24 };
-
-typedef enum { PRECISION, TIME_PRECISION, DT, BATCH_SIZE, SEED, SETTING_COUNT } ModelSetting;
-static const char *const setting_names[SETTING_COUNT] = {"precision", "time_precision", "dt",
-                                                         "batch_size", "seed"};
-
-// One -D option.
-typedef struct {
-    const char *name, *text;
-    bool is_used;
-} Define;
-
-typedef struct {
-    Network *network;
-    Arena *arena;
-    Diagnostics *diagnostics;
-    const CompileOptions *options;
-    Strings *sources;
-    Scope *top;
-    Map files; // by real path
-    LIST(Define) defines;
-    LIST(Declarations) open_files;
-    const Declaration *model;
-    enum { UNSETTLED, DEFAULTED, GIVEN } settings[SETTING_COUNT];
-    size_t iterations;
-    bool gave_up;
-} Elaborator;
+enum { MAX_ITERATIONS = 1000000, MAX_GROUPS = 100000, MAX_IMPORT_DEPTH = 64 };
 
 static void elaborate_all(Elaborator *elaborator, Scope *scope, Declarations declarations);
-
-// Of two options for one name, the later counts.
-static Define *find_define(Elaborator *elaborator, const char *name) {
-    Define *found = NULL;
-    EACH (define, elaborator->defines) {
-        if (strcmp(define->name, name) != 0) continue;
-        define->is_used = true;
-        found = define;
-    }
-    return found;
-}
-
-static const Term *parse_define(Elaborator *elaborator, const Define *define) {
-    const Source *source = NEW(elaborator->arena, Source,
-                               .path = arena_format(elaborator->arena, "-D %s", define->name),
-                               .text = define->text, .length = strlen(define->text));
-    return parse_value(elaborator->diagnostics, source);
-}
-
-static Value evaluate_word(Diagnostics *diagnostics, const char *setting, const Term *term) {
-    if (term->kind == TERM_NAME)
-        return (Value){.kind = VALUE_WORD, .span = term->span, .text = term->text};
-    report_error(diagnostics, term->span, "`%s` takes a bare name", setting);
-    return (Value){.kind = VALUE_ERROR};
-}
-
-// The `model` block may stand after a constant that reads `dt`.
-static const Declaration *find_model_block(const Elaborator *elaborator) {
-    if (elaborator->model) return elaborator->model;
-    EACH (file, elaborator->open_files)
-        EACH (declaration, *file)
-            if ((*declaration)->kind == DECLARE_MODEL) return *declaration;
-    return NULL;
-}
-
-static const Term *find_setting(Settings settings, const char *name) {
-    EACH (setting, settings)
-        if (strcmp(setting->name.text, name) == 0) return setting->value;
-    return NULL;
-}
-
-static void apply_precision(Elaborator *elaborator, const char *name, Value value, Type *type) {
-    if (value.kind == VALUE_ERROR) return;
-    *type = strcmp(value.text, "float") == 0 ? TYPE_F32 : TYPE_F64;
-    if (strcmp(value.text, type_name(*type)) != 0)
-        report_error(elaborator->diagnostics, value.span, "`%s` is `float` or `double`, not `%s`",
-                     name, value.text);
-}
-
-static void apply_dt(Elaborator *elaborator, Value value) {
-    Network *network = elaborator->network;
-    Number dt;
-    if (!value_as_number(&network->evaluator, &value, TYPE_F64, "`dt`", &dt)) return;
-    if (dt.real > 0 && isfinite(dt.real)) {
-        network->dt = dt.real;
-        return;
-    }
-    report_error(elaborator->diagnostics, value.span, "`dt` must be positive and finite, but is %s",
-                 number_text(elaborator->arena, dt));
-    if (value.number.type == TYPE_I64 && strchr(span_text(elaborator->arena, value.span), '/'))
-        report_help(elaborator->diagnostics,
-                    "integer division drops the fraction: write `1.0 / n`");
-}
-
-static void apply_setting(Elaborator *elaborator, ModelSetting which, Value value) {
-    Network *network = elaborator->network;
-    Evaluator *evaluator = &network->evaluator;
-    int64_t count;
-    if (which == PRECISION || which == TIME_PRECISION)
-        apply_precision(elaborator, setting_names[which], value,
-                        which == PRECISION ? &evaluator->scalar : &evaluator->timepoint);
-    if (which == DT) apply_dt(elaborator, value);
-    if (which == BATCH_SIZE &&
-        value_as_count(evaluator, &value, 1, MAX_BATCH, "`batch_size`", &count))
-        network->batch_size = (uint32_t)count;
-    if (which == SEED && value_as_count(evaluator, &value, 0, INT64_MAX, "`seed`", &count))
-        network->seed = (uint64_t)count;
-}
-
-static void settle(Elaborator *elaborator, Scope *scope, ModelSetting which) {
-    if (elaborator->settings[which] != UNSETTLED) return;
-    elaborator->settings[which] = DEFAULTED;
-    const char *name = setting_names[which];
-    const Declaration *model = find_model_block(elaborator);
-    const Define *define = find_define(elaborator, name);
-    const Term *term = define  ? parse_define(elaborator, define)
-                       : model ? find_setting(model->settings, name)
-                               : NULL;
-    if (!term) return;
-    const Value value = which <= TIME_PRECISION
-                            ? evaluate_word(elaborator->diagnostics, name, term)
-                            : evaluate(&elaborator->network->evaluator, scope, term);
-    elaborator->settings[which] = GIVEN;
-    apply_setting(elaborator, which, value);
-}
-
-static bool read_setting(Evaluator *evaluator, const char *name, Value *value) {
-    Network *network = (Network *)evaluator;
-    const bool is_dt = strcmp(name, "dt") == 0;
-    if (!is_dt && strcmp(name, "batch_size") != 0) return false;
-    Elaborator *elaborator = evaluator->elaborator;
-    if (elaborator) settle(elaborator, elaborator->top, is_dt ? DT : BATCH_SIZE);
-    *value = value_of_number(is_dt ? number_from_real(TYPE_F64, network->dt)
-                                   : number_from_integer(TYPE_I64, network->batch_size),
-                             (Span){0});
-    return true;
-}
-
-static void check_model_setting(Elaborator *elaborator, const Declaration *model,
-                                const Setting *setting) {
-    Diagnostics *diagnostics = elaborator->diagnostics;
-    const Name name = setting->name;
-    Strings known = {(const char **)setting_names, SETTING_COUNT, SETTING_COUNT};
-    ModelSetting which = 0;
-    while (which < SETTING_COUNT && strcmp(setting_names[which], name.text) != 0)
-        which++;
-    if (which == SETTING_COUNT) {
-        report_error(diagnostics, name.span, "a model has no setting `%s`", name.text);
-        if (!suggest(diagnostics, name.text, known))
-            report_help(diagnostics, "it has: %s", join_strings(elaborator->arena, known, ", "));
-    } else if (find_setting(model->settings, name.text) != setting->value) {
-        report_error(diagnostics, name.span, "`%s` is set twice", name.text);
-    } else if (elaborator->settings[which] == DEFAULTED) {
-        report_error(diagnostics, name.span, "`%s` is set after its default has been used",
-                     name.text);
-        report_help(diagnostics, "move the `model` block, or its import, to the top");
-    }
-}
-
-static void elaborate_model(Elaborator *elaborator, Scope *scope, const Declaration *model) {
-    if (elaborator->model) {
-        report_error(elaborator->diagnostics, model->name->span,
-                     "there is a `model` block already");
-        report_note(elaborator->diagnostics, elaborator->model->name->span, "it is here");
-        return;
-    }
-    elaborator->model = model;
-    const char *name = evaluate_group_name(&elaborator->network->evaluator, scope, model->name);
-    if (name) elaborator->network->name = name;
-    EACH (setting, model->settings)
-        check_model_setting(elaborator, model, setting);
-    for (ModelSetting which = 0; which < SETTING_COUNT; which++)
-        settle(elaborator, scope, which);
-}
-
-// The new value keeps the old one's kind of number, so `-D RATE=5` brings no integer division.
-static Value override(Elaborator *elaborator, const Define *define, Value old) {
-    if (old.kind == VALUE_STRING && define->text[0] != '"') {
-        old.text = define->text;
-        return old;
-    }
-    const Term *term = parse_define(elaborator, define);
-    if (!term) return (Value){.kind = VALUE_ERROR};
-    Value value = evaluate(&elaborator->network->evaluator, elaborator->top, term);
-    if (old.kind == VALUE_NUMBER && value.kind == VALUE_NUMBER &&
-        number_fits(value.number, old.number.type))
-        number_convert(value.number, old.number.type, &value.number);
-    return value;
-}
 
 static bool is_new_constant(Elaborator *elaborator, const Scope *scope, const char *name,
                             Span span) {
@@ -228,8 +41,7 @@ static void elaborate_const(Elaborator *elaborator, Scope *scope, const Declarat
             scope_define(elaborator->arena, scope, root->text, (Value){.span = root->span})
                 ->is_family = true;
     }
-    const Define *define = scope == elaborator->top ? find_define(elaborator, name) : NULL;
-    if (define) value = override(elaborator, define, value);
+    if (scope == elaborator->top) value = overridden(elaborator, name, value);
     if (is_new_constant(elaborator, scope, name, path->span))
         scope_define(elaborator->arena, scope, name, value)->declared = path->span;
 }
@@ -266,32 +78,58 @@ static bool declare_counters(Elaborator *elaborator, Scope *scope, const Declara
     return true;
 }
 
-static void elaborate_for(Elaborator *elaborator, Scope *outer, const Declaration *loop) {
+static bool is_within_limits(Elaborator *elaborator, const Declaration *loop) {
+    const bool too_long = ++elaborator->iterations > MAX_ITERATIONS;
+    if (!too_long && elaborator->network->groups.count <= MAX_GROUPS) return true;
+    report_error(elaborator->diagnostics, loop->keyword.span,
+                 "this loop goes past the limit of %d %s in a model",
+                 too_long ? MAX_ITERATIONS : MAX_GROUPS, too_long ? "iterations" : "groups");
+    elaborator->gave_up = true;
+    return false;
+}
+
+// Returns whether it ran to its end. It stops at an error, which later rounds would repeat.
+static bool elaborate_for(Elaborator *elaborator, Scope *outer, const Declaration *loop) {
     Scope *scope = scope_create(elaborator->arena, outer);
-    if (!declare_counters(elaborator, scope, loop)) return;
+    if (!declare_counters(elaborator, scope, loop)) return false;
+    const size_t errors = elaborator->diagnostics->error_count;
     bool again;
-    while (!elaborator->gave_up && holds(elaborator, scope, loop->value, &again) && again) {
-        const bool too_long = ++elaborator->iterations > MAX_ITERATIONS;
-        if (too_long || elaborator->network->groups.count > MAX_GROUPS) {
-            report_error(elaborator->diagnostics, loop->keyword.span,
-                         "this loop goes past the limit of %d %s in a model",
-                         too_long ? MAX_ITERATIONS : MAX_GROUPS,
-                         too_long ? "iterations" : "groups");
-            elaborator->gave_up = true;
-            return;
-        }
-        const size_t errors = elaborator->diagnostics->error_count;
+    while (holds(elaborator, scope, loop->value, &again)) {
+        if (!again) return true;
+        if (!is_within_limits(elaborator, loop)) return false;
         elaborate_all(elaborator, scope_create(elaborator->arena, scope), loop->body);
-        if (loop->advance) evaluate(&elaborator->network->evaluator, scope, loop->advance);
-        // Later rounds would repeat the error, and the groups that they declare would be missed.
-        elaborator->gave_up |= errors != elaborator->diagnostics->error_count;
+        if (loop->advance &&
+            evaluate(&elaborator->network->evaluator, scope, loop->advance).kind == VALUE_ERROR)
+            return false;
+        if (errors != elaborator->diagnostics->error_count) return false;
     }
+    return false;
+}
+
+static bool elaborate_if(Elaborator *elaborator, Scope *scope, const Declaration *syntax) {
+    bool chosen;
+    if (!holds(elaborator, scope, syntax->value, &chosen)) return false;
+    elaborate_all(elaborator, scope_create(elaborator->arena, scope),
+                  chosen ? syntax->body : syntax->otherwise);
+    return true;
+}
+
+// Code is checked after all loops have ended, but must see their counters as they are now.
+static Scope *with_counters_fixed(Arena *arena, Scope *scope) {
+    Scope *fixed = scope_create(arena, scope);
+    for (const Scope *outer = scope; outer->parent; outer = outer->parent)
+        EACH (name, outer->names) {
+            const Constant *constant = scope_find(fixed, *name);
+            if (constant->is_counter) scope_define(arena, fixed, *name, constant->value);
+        }
+    return fixed;
 }
 
 static void elaborate_definition(Elaborator *elaborator, Scope *scope, const Declaration *syntax) {
     Network *network = elaborator->network;
     Definition *definition =
-        NEW(elaborator->arena, Definition, .syntax = syntax, .scope = scope,
+        NEW(elaborator->arena, Definition, .syntax = syntax,
+            .scope = with_counters_fixed(elaborator->arena, scope),
             .name = {evaluate_group_name(&network->evaluator, scope, syntax->name),
                      syntax->name->span});
     if (!definition->name.text || !model_kind_named(syntax->keyword.text, &definition->kind))
@@ -308,18 +146,35 @@ static void elaborate_definition(Elaborator *elaborator, Scope *scope, const Dec
     PUSH(elaborator->arena, network->all_definitions, definition);
 }
 
+static Value evaluate_model_call(Evaluator *evaluator, Scope *scope, const Term *term) {
+    if (term->kind != TERM_NAME || scope_find(scope, term->text))
+        return evaluate(evaluator, scope, term);
+    report_error(evaluator->diagnostics, term->span,
+                 "expected a call of a model, but `%s` has no parentheses and is not a constant",
+                 term->text);
+    report_help(evaluator->diagnostics, "write `%s()`", term->text);
+    return (Value){.kind = VALUE_ERROR};
+}
+
+static Value evaluate_setting(Evaluator *evaluator, Scope *scope, const Setting *setting) {
+    const char *name = setting->name.text;
+    if (strcmp(name, "matrix") == 0 || strstr(name, "target_var"))
+        return evaluate_word(evaluator->diagnostics, name, setting->value);
+    if (strcmp(name, "weight_update") == 0 || strcmp(name, "postsynaptic") == 0 ||
+        strcmp(name, "connectivity") == 0)
+        return evaluate_model_call(evaluator, scope, setting->value);
+    return evaluate(evaluator, scope, setting->value);
+}
+
 static Draft draft(Elaborator *elaborator, Scope *scope, const Declaration *syntax) {
     Evaluator *evaluator = &elaborator->network->evaluator;
     Draft draft = {.syntax = syntax};
     if (syntax->size) draft.size = evaluate(evaluator, scope, syntax->size);
-    if (syntax->value) draft.call = evaluate(evaluator, scope, syntax->value);
+    if (syntax->value) draft.call = evaluate_model_call(evaluator, scope, syntax->value);
     if (syntax->source) draft.source = evaluate_group_name(evaluator, scope, syntax->source);
     if (syntax->target) draft.target = evaluate_group_name(evaluator, scope, syntax->target);
     EACH (setting, syntax->settings) {
-        const char *name = setting->name.text;
-        const Value value = strcmp(name, "matrix") == 0 || strstr(name, "target_var")
-                                ? evaluate_word(elaborator->diagnostics, name, setting->value)
-                                : evaluate(evaluator, scope, setting->value);
+        const Value value = evaluate_setting(evaluator, scope, setting);
         PUSH(elaborator->arena, draft.settings,
              (Argument){setting->name, arena_copy(elaborator->arena, &value, sizeof value)});
     }
@@ -332,6 +187,7 @@ static void elaborate_group(Elaborator *elaborator, Scope *scope, const Declarat
     Group *group = NEW(elaborator->arena, Group, .kind = kind, .span = syntax->name->span,
                        .name = evaluate_group_name(&network->evaluator, scope, syntax->name),
                        .draft = draft(elaborator, scope, syntax));
+    network->evaluator.is_incomplete |= !group->name;
     if (!group->name) return;
     const Group *earlier = map_get(&network->groups_by_name, group->name);
     if (earlier) {
@@ -359,7 +215,7 @@ static void elaborate_run(Elaborator *elaborator, Scope *scope, const Declaratio
     }
     elaborator->network->run_syntax =
         NEW(elaborator->arena, Definition, .kind = KIND_RUN, .name = syntax->keyword,
-            .syntax = syntax, .scope = scope);
+            .syntax = syntax, .scope = with_counters_fixed(elaborator->arena, scope));
 }
 
 static void elaborate_source(Elaborator *elaborator, Scope *scope, const Source *source) {
@@ -381,6 +237,9 @@ static void elaborate_file(Elaborator *elaborator, const char *path, Span asked_
     if (!source) {
         report_error(elaborator->diagnostics, asked_at, "cannot read %s: %s", path,
                      strerror(errno));
+        if (asked_at.source)
+            report_help(elaborator->diagnostics,
+                        "an import is looked for beside this file, then in each -I folder");
         elaborator->gave_up = true;
         return;
     }
@@ -411,19 +270,13 @@ static void elaborate_import(Elaborator *elaborator, const Term *name) {
 }
 
 static void elaborate_declaration(Elaborator *elaborator, Scope *scope, const Declaration *syntax) {
-    bool chosen;
+    Evaluator *evaluator = &elaborator->network->evaluator;
     switch (syntax->kind) {
     case DECLARE_MODEL: elaborate_model(elaborator, scope, syntax); break;
     case DECLARE_IMPORT: elaborate_import(elaborator, syntax->value); break;
     case DECLARE_CONST: elaborate_const(elaborator, scope, syntax); break;
-    case DECLARE_FOR: elaborate_for(elaborator, scope, syntax); break;
-    case DECLARE_IF:
-        if (holds(elaborator, scope, syntax->value, &chosen))
-            elaborate_all(elaborator, scope_create(elaborator->arena, scope),
-                          chosen ? syntax->body : syntax->otherwise);
-        else
-            elaborator->gave_up = true;
-        break;
+    case DECLARE_FOR: evaluator->is_incomplete |= !elaborate_for(elaborator, scope, syntax); break;
+    case DECLARE_IF: evaluator->is_incomplete |= !elaborate_if(elaborator, scope, syntax); break;
     case DECLARE_DEFINITION: elaborate_definition(elaborator, scope, syntax); break;
     case DECLARE_POPULATION: elaborate_group(elaborator, scope, syntax, GROUP_POPULATION); break;
     case DECLARE_CURRENT_SOURCE:
@@ -446,68 +299,22 @@ static void elaborate_all(Elaborator *elaborator, Scope *scope, Declarations dec
         if (!elaborator->gave_up) elaborate_declaration(elaborator, scope, *declaration);
 }
 
-// "3-layer net.gdl" gives model_3_layer_net.
-static const char *name_after_file(Arena *arena, const char *path) {
-    const char *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path;
-    const char *dot = strrchr(base, '.');
-    char *name = arena_substring(arena, base, dot ? (size_t)(dot - base) : strlen(base));
-    for (char *letter = name; *letter; letter++)
-        if (!isalnum((unsigned char)*letter)) *letter = '_';
-    const bool is_usable = isalpha((unsigned char)name[0]) && strcmp(name, "gennc") != 0;
-    return is_usable ? name : arena_format(arena, "model_%s", name);
-}
-
-static void report_unused_defines(Elaborator *elaborator) {
-    EACH (define, elaborator->defines) {
-        if (define->is_used) continue;
-        report_error(elaborator->diagnostics, (Span){0},
-                     "-D %s: the model has no top-level constant or setting of that name",
-                     define->name);
-        Strings names = {0};
-        scope_names(elaborator->arena, elaborator->top, &names);
-        for (ModelSetting which = 0; which < SETTING_COUNT; which++)
-            PUSH(elaborator->arena, names, setting_names[which]);
-        suggest(elaborator->diagnostics, define->name, names);
-    }
-}
-
 bool elaborate(Network *network, const CompileOptions *options, Strings *sources) {
-    Evaluator *evaluator = &network->evaluator;
-    Arena *arena = evaluator->arena;
+    Arena *arena = network->evaluator.arena;
     Elaborator elaborator = {.network = network,
                              .arena = arena,
-                             .diagnostics = evaluator->diagnostics,
+                             .diagnostics = network->evaluator.diagnostics,
                              .options = options,
                              .sources = sources,
                              .top = scope_create(arena, NULL)};
-    evaluator->read_setting = read_setting;
-    evaluator->elaborator = &elaborator;
-    evaluator->scalar = TYPE_F32;
-    evaluator->timepoint = TYPE_F64;
-    network->name = name_after_file(arena, options->model_path);
-    network->dt = 0.1;
-    network->batch_size = 1;
-    network->seed = 1;
-    EACH (option, options->defines) {
-        const size_t length = strcspn(*option, "=");
-        PUSH(arena, elaborator.defines,
-             (Define){.name = arena_substring(arena, *option, length),
-                      .text = *option + length + ((*option)[length] == '=')});
-    }
-
+    begin_settings(&elaborator);
     for (const EmbeddedFile *file = embedded_library; file->path; file++)
         elaborate_source(&elaborator, scope_create(arena, NULL),
                          NEW(arena, Source,
                              .path = arena_format(arena, "<built-in>/%s", file->path),
                              .text = file->bytes, .length = file->length, .built_in = true));
     elaborate_file(&elaborator, options->model_path, (Span){0});
-    for (ModelSetting which = 0; which < SETTING_COUNT; which++)
-        settle(&elaborator, elaborator.top, which);
-    evaluator->elaborator = NULL;
     if (elaborator.gave_up) return false;
-    report_unused_defines(&elaborator);
-    if (elaborator.model && strcmp(network->name, "gennc") == 0)
-        report_error(evaluator->diagnostics, elaborator.model->name->span,
-                     "a model cannot be named `gennc`, which is the prefix of its C API");
+    finish_settings(&elaborator);
     return true;
 }

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_NEURONS = 2000000000, MAX_DELAY_STEPS = 65535 };
+enum { MAX_NEURONS = 2000000000 };
 
 void check_settings(Network *network, Arguments settings, const char *owner,
                     const char *const *names) {
@@ -53,7 +53,8 @@ static Group *find_population(Network *network, const char *name, const Term *wr
 
 static const Member *find_target_input(Network *network, const Group *population,
                                        const Value *word) {
-    if (!word || word->kind != VALUE_WORD || strcmp(word->text, "Isyn") == 0) return NULL;
+    if (!population || !word || word->kind != VALUE_WORD || strcmp(word->text, "Isyn") == 0)
+        return NULL;
     const Definition *model = population->model->definition;
     Strings names = {0};
     PUSH(network->evaluator.arena, names, "Isyn");
@@ -94,14 +95,21 @@ static Instance *bind_per_neuron(Network *network, Group *group, ModelKind kind,
     return instance;
 }
 
+// A group without a shape cannot be built, but its arguments may have errors of their own.
+static void check_call_alone(Network *network, Group *group, ModelKind kind, const Value *call) {
+    if (call) bind_model(network, group, kind, call, group->name, TYPE_VOID);
+}
+
 void build_population(Network *network, Group *group) {
     const Draft *draft = &group->draft;
     check_settings(network, draft->settings, "a population", (const char *[]){NULL});
     int64_t size;
     if (!value_as_count(&network->evaluator, &draft->size, 1, MAX_NEURONS,
                         arena_format(network->evaluator.arena, "the size of `%s`", group->name),
-                        &size))
+                        &size)) {
+        check_call_alone(network, group, KIND_NEURON, &draft->call);
         return;
+    }
     group->shape = (Shape){.axes = AXIS_BATCH | AXIS_NEURON, .neurons = (uint32_t)size};
     group->model = bind_per_neuron(network, group, KIND_NEURON, &draft->call, group->name, group);
 }
@@ -111,7 +119,10 @@ void build_current_source(Network *network, Group *group) {
     check_settings(network, draft->settings, "a current source",
                    (const char *[]){"target_var", NULL});
     group->target = find_population(network, draft->target, draft->syntax->target);
-    if (!group->target) return;
+    if (!group->target) {
+        check_call_alone(network, group, KIND_CURRENT_SOURCE, &draft->call);
+        return;
+    }
     group->shape = group->target->shape;
     group->target_input =
         find_target_input(network, group->target, find_argument(draft->settings, "target_var"));
@@ -140,17 +151,20 @@ static void bind_edge_side(Network *network, const Value *edges, const char *sid
     }
 }
 
-static void bind_edges(Network *network, Group *group, const Value *edges) {
+static bool bind_edges(Network *network, Group *group, const Value *edges) {
+    Diagnostics *diagnostics = network->evaluator.diagnostics;
+    const size_t errors = diagnostics->error_count;
     group->wiring = WIRING_EDGES;
     check_settings(network, edges->arguments, "`edges`", (const char *[]){"pre", "post", NULL});
+    if (errors != diagnostics->error_count) return false;
     bind_edge_side(network, edges, "pre", group->source, &group->edge_pre);
     bind_edge_side(network, edges, "post", group->target, &group->edge_post);
     const Origin *pre = &group->edge_pre, *post = &group->edge_post;
     if (pre->kind == FROM_LIST && post->kind == FROM_LIST &&
         pre->values.count != post->values.count)
-        report_error(network->evaluator.diagnostics, edges->span,
-                     "`edges` has %zu values in `pre`, but %zu in `post`", pre->values.count,
-                     post->values.count);
+        report_error(diagnostics, edges->span, "`edges` has %zu values in `pre`, but %zu in `post`",
+                     pre->values.count, post->values.count);
+    return errors == diagnostics->error_count;
 }
 
 static void refuse_unsupported_code(Network *network, const Instance *instance) {
@@ -212,10 +226,7 @@ static bool bind_connectivity(Network *network, Group *group) {
                          "`max_connections` bounds sparse rows, but `%s` is dense", group->name);
         return true;
     }
-    if (is_call_of(connectivity, "edges")) {
-        bind_edges(network, group, connectivity);
-        return true;
-    }
+    if (is_call_of(connectivity, "edges")) return bind_edges(network, group, connectivity);
     group->snippet = bind_model(
         network, group, KIND_SPARSE, connectivity,
         arena_format(network->evaluator.arena, "%s.connectivity", group->name), TYPE_VOID);
@@ -255,6 +266,19 @@ static Instance *bind_weight_update(Network *network, Group *group, const Value 
     return errors == diagnostics->error_count ? instance : NULL;
 }
 
+static const Value *find_weight_update(Network *network, const Group *group) {
+    const char *name = "weight_update";
+    const Value *call = find_argument(group->draft.settings, name);
+    if (call) return call;
+    EACH (setting, group->draft.settings)
+        if (closest_name(setting->name.text, (Strings){&name, 1, 1})) return NULL; // reported
+    report_error(network->evaluator.diagnostics, group->span, "`%s` needs a `weight_update`",
+                 group->name);
+    report_help(network->evaluator.diagnostics,
+                "for fixed weights, write `weight_update = StaticPulse(g = ...);`");
+    return NULL;
+}
+
 void build_synapses(Network *network, Group *group) {
     Arena *arena = network->evaluator.arena;
     const Draft *draft = &group->draft;
@@ -271,79 +295,21 @@ void build_synapses(Network *network, Group *group) {
     group->max_connections = count_setting(network, group, "max_connections", 1, UINT32_MAX);
     group->source = find_population(network, draft->source, draft->syntax->source);
     group->target = find_population(network, draft->target, draft->syntax->target);
-    if (!group->source || !group->target || !bind_connectivity(network, group)) return;
-    group->shape = (Shape){.axes = AXIS_BATCH | AXES_SYNAPSE, .synapses = group};
     group->target_input =
         find_target_input(network, group->target, find_argument(settings, "post_target_var"));
     find_target_input(network, group->source, find_argument(settings, "pre_target_var"));
-
+    const Value *weight_update = find_weight_update(network, group);
     const Value *postsynaptic = find_argument(settings, "postsynaptic");
+    if (!group->source || !group->target || !bind_connectivity(network, group)) {
+        check_call_alone(network, group, KIND_POSTSYNAPTIC, postsynaptic);
+        check_call_alone(network, group, KIND_WEIGHT_UPDATE, weight_update);
+        return;
+    }
+    group->shape = (Shape){.axes = AXIS_BATCH | AXES_SYNAPSE, .synapses = group};
+
     const Value by_default = {.kind = VALUE_CALL, .span = group->span, .text = "DeltaCurr"};
     group->postsynaptic = bind_per_neuron(
         network, group, KIND_POSTSYNAPTIC, postsynaptic ? postsynaptic : &by_default,
         arena_format(arena, "%s.psm", group->name), group->target);
-    const Value *weight_update = find_argument(settings, "weight_update");
-    if (weight_update) {
-        group->model = bind_weight_update(network, group, weight_update);
-    } else {
-        report_error(network->evaluator.diagnostics, group->span, "`%s` needs a `weight_update`",
-                     group->name);
-        report_help(network->evaluator.diagnostics,
-                    "for fixed weights, write `weight_update = StaticPulse(g = ...);`");
-    }
-}
-
-typedef struct {
-    const Instance *model;
-    const Stmt *unknown; // a call whose delay cannot be known beforehand
-    Buffer *stored;
-    bool has_others; // delays besides the stored ones
-    int64_t longest_constant;
-} DelaySurvey;
-
-static void survey_delay(void *context, Stmt *stmt) {
-    DelaySurvey *survey = context;
-    if (stmt->kind != STMT_EFFECT || stmt->effect != EFFECT_ADD_TO_POST_DELAY) return;
-    const Expr *delay = stmt->operands.items[1];
-    const Expr *inner = delay->kind == EXPR_CONVERT && type_is_real(delay->operands[0]->type)
-                            ? delay->operands[0]
-                            : delay;
-    Number constant = delay->constant;
-    bool is_constant = delay->kind == EXPR_CONSTANT;
-    EACH (member, survey->model->definition->members) {
-        if ((*member)->symbol != inner->symbol) continue;
-        const Bound *bound = instance_bound(survey->model, *member);
-        if (!bound->buffer) {
-            is_constant = number_convert(bound->number, TYPE_I64, &constant);
-        } else if (!bound->buffer->is_written &&
-                   (!survey->stored || survey->stored == bound->buffer)) {
-            survey->stored = bound->buffer;
-            return;
-        }
-    }
-    survey->has_others = true;
-    if (!is_constant)
-        survey->unknown = stmt;
-    else if (constant.integer > survey->longest_constant)
-        survey->longest_constant = constant.integer;
-}
-
-void settle_dendritic_delays(Network *network, Group *synapses) {
-    DelaySurvey survey = {.model = synapses->model};
-    EACH (code, synapses->model->definition->code)
-        block_visit(code->body, survey_delay, &survey);
-    if (!survey.has_others) synapses->stored_delay = survey.stored;
-    if (!survey.has_others || synapses->delay_limit > 0) return;
-    if (!survey.unknown && !survey.stored && survey.longest_constant <= MAX_DELAY_STEPS) {
-        synapses->delay_limit = (uint32_t)survey.longest_constant + 1;
-        return;
-    }
-    Diagnostics *diagnostics = network->evaluator.diagnostics;
-    report_error(
-        diagnostics, synapses->span,
-        "`%s` needs `max_dendritic_delay_timesteps`: its longest delay cannot be worked out",
-        synapses->name);
-    if (survey.unknown)
-        report_note(diagnostics, survey.unknown->span,
-                    "this delay is neither a constant nor a variable that nothing writes");
+    if (weight_update) group->model = bind_weight_update(network, group, weight_update);
 }

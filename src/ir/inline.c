@@ -58,6 +58,8 @@ static void check_constant_index(Frame *frame, const Expr *load) {
     EACH (member, frame->instance->definition->members) {
         const Expr *address = frame->meanings[(*member)->symbol->index];
         if (!address || address->symbol != load->operands[0]->symbol) continue;
+        // Code that asks for the length may have guarded the read with it.
+        if ((*member)->length->first_read.source) continue;
         const Bound *bound = instance_bound(frame->instance, *member);
         const Buffer *array = bound->buffer;
         if (array->origin.kind == FROM_FILE || array->origin.kind == FROM_HOST ||

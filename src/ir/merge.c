@@ -104,6 +104,10 @@ static void name_constants(Arena *arena, Family *family) {
 }
 
 static void add_to_unit(Program *program, Kernel *kernel, Map *names) {
+    // Names that begin with the model's are for what it exports.
+    const char *reserved = arena_format(program->arena, "%s_", program->network.name);
+    if (strncmp(kernel->name, reserved, strlen(reserved)) == 0)
+        kernel->name = arena_format(program->arena, "kernel_%s", kernel->name);
     const char *stem = kernel->name;
     for (unsigned suffix = 2; map_get(names, kernel->name); suffix++)
         kernel->name = arena_format(program->arena, "%s_%u", stem, suffix);

@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { MAX_FORWARD_REFERENCES = 1000 };
+
 void report_unsupported(Diagnostics *diagnostics, Span span, const char *what) {
     report_error(diagnostics, span, "this version of gennc does not support %s", what);
 }
@@ -55,6 +57,22 @@ UpdateGroup *network_update_group(const Network *network, const char *name) {
     return NULL;
 }
 
+// What a loop declares would have the same error again and again, so only the first is checked.
+static bool *has_failed(Network *network, const Declaration *syntax) {
+    Arena *arena = network->evaluator.arena;
+    const char *key = arena_format(arena, "%p", (const void *)syntax);
+    if (!map_get(&network->has_failed, key))
+        map_put(arena, &network->has_failed, key, NEW(arena, bool, false));
+    return map_get(&network->has_failed, key);
+}
+
+static void attempt(Network *network, Group *group, void (*step)(Network *, Group *)) {
+    bool *failed = has_failed(network, group->draft.syntax);
+    const size_t errors = network->evaluator.diagnostics->error_count;
+    if (!*failed) step(network, group);
+    *failed |= errors != network->evaluator.diagnostics->error_count;
+}
+
 bool network_build_group(Network *network, Group *group) {
     static void (*const builders[])(Network *, Group *) = {
         [GROUP_POPULATION] = build_population,
@@ -64,7 +82,9 @@ bool network_build_group(Network *network, Group *group) {
     };
     if (group->state == GROUP_DRAFTED) {
         group->state = GROUP_BUILDING;
-        builders[group->kind](network, group);
+        network->groups_building++;
+        attempt(network, group, builders[group->kind]);
+        network->groups_building--;
         // A builder that stops early leaves the model unset.
         group->state = group->model ? GROUP_BUILT : GROUP_BROKEN;
     }
@@ -79,7 +99,14 @@ Group *network_find_group(Network *network, const char *name, Span span) {
         report_help(diagnostics, "keep the shared variable in a population or in one update only");
         return NULL;
     }
-    if (group || !name) return group && network_build_group(network, group) ? group : NULL;
+    if (group && network->groups_building > MAX_FORWARD_REFERENCES) {
+        report_error(diagnostics, span, "more than %d groups in a row refer to a later one",
+                     MAX_FORWARD_REFERENCES);
+        report_help(diagnostics, "declare them in the opposite order");
+        return NULL;
+    }
+    if (group) return network_build_group(network, group) ? group : NULL;
+    if (!name || network->evaluator.is_incomplete) return NULL;
     report_error(diagnostics, span, "there is no group `%s`", name);
     Strings names = {0};
     EACH (known, network->groups)
@@ -103,7 +130,12 @@ Buffer *network_find_variable(Network *network, const Value *reference) {
     if (!group) return NULL;
     const char *name = arena_format(arena, "%s.%s", group->name, reference->member);
     Buffer *buffer = map_get(&network->buffers_by_name, name);
-    if (buffer) return buffer;
+    if (buffer) return buffer->member->is_faulty ? NULL : buffer;
+    if (group->state == GROUP_BUILDING) {
+        report_error(diagnostics, reference->span, "this reference leads back to `%s` itself",
+                     group->name);
+        return NULL;
+    }
     if (is_future_target(reference->member)) {
         report_unsupported(diagnostics, reference->span, arena_format(arena, "`%s`", name));
         return NULL;
@@ -112,10 +144,14 @@ Buffer *network_find_variable(Network *network, const Value *reference) {
                  reference->member);
     const Member *member =
         group->model ? definition_member(group->model->definition, reference->member) : NULL;
+    const char *spikes = "spikes";
     Strings names = {0};
     EACH (known, network->buffers)
         if ((*known)->owner == group && !(*known)->hidden)
             PUSH(arena, names, (*known)->name + strlen(group->name) + 1);
+    if (group->kind == GROUP_POPULATION &&
+        closest_name(reference->member, (Strings){&spikes, 1, 1}))
+        PUSH(arena, names, spikes);
     if (member)
         report_note(diagnostics, member->symbol->declared, "it is declared `%s` here",
                     member_keyword(member->kind));
@@ -124,19 +160,21 @@ Buffer *network_find_variable(Network *network, const Value *reference) {
     return NULL;
 }
 
-static void check_record(Network *network, const Draft *record) {
+static bool check_record(Network *network, const Draft *record) {
     Diagnostics *diagnostics = network->evaluator.diagnostics;
     const Value *what = &record->call;
     Group *group =
         what->kind == VALUE_REFERENCE ? network_find_group(network, what->text, what->span) : NULL;
-    if (!group) return;
+    if (!group) return false;
     if (group->kind == GROUP_POPULATION && strcmp(what->member, "spikes") == 0 &&
         !definition_member(group->model->definition, "spikes")) {
         check_settings(network, record->settings, "a spike recording", (const char *[]){NULL});
         group->is_recorded = true;
-    } else if (strstr(what->member, "_events") || network_find_variable(network, what)) {
-        report_unsupported(diagnostics, what->span, "recording anything but spikes");
+        return true;
     }
+    if (strstr(what->member, "_events") || network_find_variable(network, what))
+        report_unsupported(diagnostics, what->span, "recording anything but spikes");
+    return false;
 }
 
 static void check_run_block(Network *network) {
@@ -181,13 +219,15 @@ void check_network(Network *network) {
         network_build_group(network, *group);
     list_groups(network);
     EACH (group, network->synapses)
-        settle_dendritic_delays(network, *group);
+        attempt(network, *group, settle_dendritic_delays);
     // Whatever is legal for a real `value` is legal for an int, so this blames no unused
     // initialiser.
     EACH (definition, network->all_definitions)
         if (!(*definition)->is_checked && !(*definition)->name.span.source->built_in)
-            check_definition(&network->evaluator, *definition, TYPE_I32);
-    EACH (record, network->records)
-        check_record(network, record);
+            check_model(network, *definition, TYPE_I32);
+    EACH (record, network->records) {
+        bool *failed = has_failed(network, record->syntax);
+        *failed = *failed || !check_record(network, record);
+    }
     if (network->run_syntax) check_run_block(network);
 }

@@ -134,6 +134,8 @@ typedef struct {
     LIST(Draft) records;
     Definition *run_syntax; // NULL without a run block
     Instance *run;
+    Map has_failed;           // by declaration
+    unsigned groups_building; // each waits for the next
 } Network;
 
 // Reads the files, evaluates constants and loops, and drafts the groups. False after an error

@@ -97,7 +97,7 @@ const char *number_text(Arena *arena, Number number) {
     if (number.type == TYPE_BOOL) return number.integer ? "true" : "false";
     if (number.type == TYPE_U64) return arena_format(arena, "%" PRIu64, (uint64_t)number.integer);
     if (!type_is_real(number.type)) return arena_format(arena, "%" PRId64, number.integer);
-    char digits[32];
+    char digits[40];
     const bool single = number.type == TYPE_F32;
     for (int precision = single ? FLT_DIG : DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
         snprintf(digits, sizeof digits, "%.*g", precision, number.real);
@@ -109,6 +109,10 @@ const char *number_text(Arena *arena, Number number) {
 bool number_convert(Number number, Type type, Number *result) {
     if (type == TYPE_BOOL) {
         *result = number_from_integer(type, number_is_true(number));
+    } else if (type == TYPE_F32 && !type_is_real(number.type)) {
+        // By way of a double it would be rounded twice.
+        *result = number_from_real(type, number.type == TYPE_U64 ? (float)(uint64_t)number.integer
+                                                                 : (float)number.integer);
     } else if (type_is_real(type)) {
         *result = number_from_real(type, number_as_real(number));
     } else if (!type_is_real(number.type)) {
