@@ -228,7 +228,9 @@ cuda_runtime = \
 	runtime/cuda/init.cuh \
 	runtime/cuda/launch.c \
 	runtime/cuda/phases.c \
-	runtime/cuda/plan.c \
+	runtime/cuda/plan_delivery.c \
+	runtime/cuda/plan_step.c \
+	runtime/cuda/plan_updates.c \
 	runtime/cuda/record.c \
 	runtime/cuda/reduce.cuh \
 	runtime/cuda/spikes.cuh \

@@ -72,21 +72,66 @@ GENNC_DEVICE gennc_clock gennc_later(gennc_clock now, uint64_t steps) {
     return {now.step + steps, now.tick + steps, now.update_tick + steps, now.record_row + steps};
 }
 
+// Waiting for other blocks empties the first-level cache, so a block keeps the tables of its first
+// tile in shared memory.
+struct gennc_kept_tile {
+    gennc_tile tile;
+    gennc_job job;
+    gennc_arg args[GENNC_BLOCK_THREADS];
+};
+
+// Each thread copies a word. The block must synchronise before it uses them.
+GENNC_DEVICE void gennc_keep_tile(gennc_tile tile, gennc_kept_tile &kept) {
+    const bool keeps_args = tile.arg_count <= GENNC_BLOCK_THREADS;
+    const bool has_arg = keeps_args && threadIdx.x < tile.arg_count;
+    const bool has_word = threadIdx.x < sizeof(gennc_job) / sizeof(uint64_t);
+    const uint64_t arg = has_arg ? __ldg(&tile.args[threadIdx.x].u) : 0;
+    const uint64_t word = has_word ? __ldg((const uint64_t *)tile.job + threadIdx.x) : 0;
+    if (has_arg) kept.args[threadIdx.x].u = arg;
+    if (has_word) ((uint64_t *)&kept.job)[threadIdx.x] = word;
+    if (threadIdx.x == 0)
+        kept.tile = {&kept.job, keeps_args ? kept.args : tile.args, tile.kernel, tile.index,
+                     tile.arg_count};
+}
+
+// From sm_90 on, a kernel can start, and fetch its tables, while the one before it still runs.
+#if defined(__CUDA_ARCH_LIST__) && CUDART_VERSION >= 12030
+#define GENNC_OVERLAPS_LAUNCHES
+static constexpr int gennc_architectures[] = {__CUDA_ARCH_LIST__};
+#endif
+
 template <gennc_tile_function run_tile>
 static __global__ void __launch_bounds__(GENNC_BLOCK_THREADS)
     gennc_run_phase(const gennc_launch launch) {
-    gennc_clock now = launch.now;
-    if (launch.clock) {
-        const gennc_clock base = *launch.clock;
-        now = {base.step + now.step, base.tick + now.tick, base.update_tick + now.update_tick,
-               base.record_row + now.record_row};
-    }
-    run_tile(launch.phase.tiles[blockIdx.x], now);
+    const gennc_clock base = launch.clock ? *launch.clock : gennc_clock{}, offset = launch.now;
+    const gennc_clock now = {base.step + offset.step, base.tick + offset.tick,
+                             base.update_tick + offset.update_tick,
+                             base.record_row + offset.record_row};
+    gennc_tile tile = launch.phase.tiles[blockIdx.x];
+#if defined(GENNC_OVERLAPS_LAUNCHES) && __CUDA_ARCH__ >= 900
+    __shared__ gennc_kept_tile kept;
+    gennc_keep_tile(tile, kept);
+    __syncthreads();
+    tile = kept.tile;
+    cudaGridDependencySynchronize();
+    cudaTriggerProgrammaticLaunchCompletion();
+#endif
+    run_tile(tile, now);
 }
 
+// Only gennc_run_phase knows to wait for the kernel before it.
 static cudaError_t gennc_launch_kernel(void (*kernel)(gennc_launch), gennc_launch launch,
-                                       unsigned blocks, void *stream) {
+                                       unsigned blocks, void *stream, bool may_overlap = true) {
+#ifdef GENNC_OVERLAPS_LAUNCHES
+    cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    overlap.val.programmaticStreamSerializationAllowed =
+        may_overlap && gennc_architectures[0] >= 900;
+    const cudaLaunchConfig_t config = {
+        dim3(blocks), dim3(GENNC_BLOCK_THREADS), 0, (cudaStream_t)stream, &overlap, 1};
+    return cudaLaunchKernelEx(&config, kernel, launch);
+#else
     void *arguments[] = {&launch};
     return cudaLaunchKernel(kernel, dim3(blocks), dim3(GENNC_BLOCK_THREADS), arguments, 0,
                             (cudaStream_t)stream);
+#endif
 }

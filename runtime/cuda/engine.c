@@ -49,10 +49,9 @@ static void destroy(gennc_sim *sim) {
     if (!engine) return;
     if (engine->stream) cudaStreamSynchronize(engine->stream);
     if (engine->graph) cudaGraphExecDestroy(engine->graph);
-    for (const gpu_parcel *parcel = engine->parcels; parcel < engine->parcels + 2; parcel++) {
-        if (parcel->arrived) cudaEventDestroy(parcel->arrived);
-        if (parcel->fault) cudaFreeHost(parcel->fault);
-    }
+    if (engine->recorder.closed) cudaEventDestroy(engine->recorder.closed);
+    if (engine->recorder.stream) cudaStreamDestroy(engine->recorder.stream);
+    if (engine->recorder.fetched) cudaFreeHost(engine->recorder.fetched);
     for (gpu_allocation *allocation = engine->allocations, *next; allocation; allocation = next) {
         next = allocation->next;
         cudaFree(allocation->memory);

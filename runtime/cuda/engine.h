@@ -9,9 +9,8 @@
 #include <cuda_runtime_api.h>
 
 typedef struct {
-    uint32_t *spike_ids, *spike_counts; // NULL if no synapse listens
-    uint32_t slot_mask;
-    uint64_t record_offset; // in 64-bit words
+    gennc_spike_ring spikes; // without lists if no synapse listens
+    uint64_t *record;        // [lot][step][batch][word]
 } gpu_population;
 
 typedef struct {
@@ -19,13 +18,14 @@ typedef struct {
     uint32_t *post;
 } gpu_rows;
 
-// Recorded spikes on their way to the host. One lot is decoded while the device makes the next.
 typedef struct {
-    uint64_t *bits;
-    gennc_fault *fault;
-    cudaEvent_t arrived;
-    uint64_t first_step, steps;
-} gpu_parcel;
+    uint64_t capacity; // steps in a lot
+    bool open_lot;     // the one that new steps go into
+    uint64_t open_steps, closed_steps, closed_end;
+    cudaEvent_t closed;
+    cudaStream_t stream; // for fetching
+    uint64_t *fetched;
+} gpu_recorder;
 
 typedef struct {
     gennc_phase *phases; // a pass, and then its second stage if it has one
@@ -57,11 +57,7 @@ typedef struct {
     gennc_clock *graph_clock;
     uint64_t deferred_steps; // counted by the clock, but not yet launched
 
-    uint64_t *record;
-    uint64_t record_words;                  // in a step
-    uint64_t record_capacity, record_count; // in steps
-    gpu_parcel parcels[2];
-    unsigned next_parcel;
+    gpu_recorder recorder;
 } gpu_engine;
 
 // device.c
@@ -86,6 +82,8 @@ uint64_t gpu_buffer_bytes(const gennc_sim *sim, uint32_t buffer);
 typedef struct {
     gennc_job job;
     int32_t call, kernel;
+    const gennc_arg *args; // of the runtime's kernel
+    uint32_t arg_count;
 } gpu_task;
 gennc_status gpu_make_phase(gennc_sim *sim, gpu_task *tasks, uint32_t count, gennc_phase *phase);
 gennc_status gpu_bind_arguments(gennc_sim *sim);
@@ -106,7 +104,8 @@ gennc_status gpu_make_buffer(gennc_sim *sim, uint32_t buffer);
 gennc_status gpu_initialise(gennc_sim *sim, uint32_t buffer);
 gennc_status gpu_find_extremes(gennc_sim *sim, uint32_t buffer, double *least, double *greatest);
 
-// plan.c
+// plan_step.c, plan_delivery.c and plan_updates.c
+gennc_status gpu_plan_delivery(gennc_sim *sim, unsigned blocks);
 gennc_status gpu_plan_step(gennc_sim *sim);
 gennc_status gpu_plan_updates(gennc_sim *sim);
 
@@ -119,8 +118,10 @@ gennc_status gpu_finish(gennc_sim *sim);
 
 // record.c
 gennc_status gpu_make_recorder(gennc_sim *sim);
-// Starts sending what has been recorded, up to step `end`, and hands over the lot before it.
-gennc_status gpu_send_record(gennc_sim *sim, uint64_t end);
-gennc_status gpu_receive_record(gennc_sim *sim);
+uint64_t gpu_record_row(const gpu_recorder *recorder);
+// Hands over the lot that was closed before, if any; then closes the open one, which ends at step
+// `end`.
+gennc_status gpu_close_lot(gennc_sim *sim, uint64_t end);
+gennc_status gpu_hand_over_lot(gennc_sim *sim);
 
 #endif

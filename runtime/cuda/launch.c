@@ -82,19 +82,20 @@ static gennc_status launch_persistent(gennc_sim *sim, gennc_clock now, uint64_t 
 static gennc_status launch_deferred(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     gpu_engine *engine = sim->engine;
+    gpu_recorder *recorder = &engine->recorder;
     uint64_t left = engine->deferred_steps;
     engine->deferred_steps = 0;
     while (left > 0) {
-        const uint64_t steps = gpu_clamp(left, 0, engine->record_capacity - engine->record_count);
+        const uint64_t steps = gpu_clamp(left, 0, recorder->capacity - recorder->open_steps);
         const uint64_t update_tick =
             model->after_step == GENNC_NONE ? 0 : sim->update_ticks[model->after_step] - left;
         const gennc_clock now = {sim->step - left, sim->tick - left, update_tick,
-                                 engine->record_count};
+                                 gpu_record_row(recorder)};
         GENNC_TRY((model->persistent ? launch_persistent : launch_from_graph)(sim, now, steps));
         left -= steps;
-        engine->record_count += steps;
-        if (engine->record_count == engine->record_capacity)
-            GENNC_TRY(gpu_send_record(sim, sim->step - left));
+        recorder->open_steps += steps;
+        if (recorder->open_steps == recorder->capacity)
+            GENNC_TRY(gpu_close_lot(sim, sim->step - left));
     }
     return GENNC_OK;
 }
@@ -118,7 +119,7 @@ gennc_status gpu_run_update(gennc_sim *sim, uint32_t group) {
 gennc_status gpu_finish(gennc_sim *sim) {
     const gpu_engine *engine = sim->engine;
     GENNC_TRY(launch_deferred(sim));
-    if (engine->record_count > 0) GENNC_TRY(gpu_send_record(sim, sim->step));
-    GENNC_TRY(gpu_receive_record(sim));
+    if (engine->recorder.open_steps > 0) GENNC_TRY(gpu_close_lot(sim, sim->step));
+    GENNC_TRY(gpu_hand_over_lot(sim));
     return gpu_wait(sim);
 }

@@ -27,10 +27,10 @@ static uint32_t cut_into_tiles(const gennc_sim *sim, gpu_task *task) {
     const gennc_call *call = task->call == GENNC_NONE ? NULL : &sim->model->calls[task->call];
     gennc_job *job = &task->job;
     if (job->tile_width == 0) job->tile_width = GENNC_BLOCK_THREADS;
-    job->tiles = (uint32_t)gpu_clamp(gpu_divide_up(job->items, job->tile_width), 0,
-                                     call && call->serial ? 1 : MOST_TILES);
+    if (job->tiles == 0)
+        job->tiles = (uint32_t)gpu_clamp(gpu_divide_up(job->items, job->tile_width), 0,
+                                         call && call->serial ? 1 : MOST_TILES);
     job->fault = ((const gpu_engine *)sim->engine)->fault;
-    job->arg_count = call ? call->binding_count : 0;
     return job->tiles;
 }
 
@@ -52,10 +52,12 @@ gennc_status gpu_make_phase(gennc_sim *sim, gpu_task *tasks, uint32_t count, gen
             tasks[i].call == GENNC_NONE ? NULL : &sim->model->calls[tasks[i].call];
         ((gennc_job *)(tiles + phase->count))[i] = tasks[i].job;
         for (uint32_t index = 0; index < tasks[i].job.tiles; index++)
-            *tile++ = (gennc_tile){.job = (const gennc_job *)(on_device + phase->count) + i,
-                                   .args = engine->args + (call ? call->first_binding : 0),
-                                   .kernel = call ? (int32_t)call->kernel : tasks[i].kernel,
-                                   .index = index};
+            *tile++ =
+                (gennc_tile){.job = (const gennc_job *)(on_device + phase->count) + i,
+                             .args = call ? engine->args + call->first_binding : tasks[i].args,
+                             .kernel = call ? (int32_t)call->kernel : tasks[i].kernel,
+                             .index = index,
+                             .arg_count = call ? call->binding_count : tasks[i].arg_count};
     }
     const gennc_status status = gpu_upload(sim, on_device, tiles, bytes);
     free(tiles);

@@ -1,8 +1,9 @@
-// Spikes are recorded as bits on the device, and cross to the host in lots of bounded size. Each
-// lot also brings word of any fault, which ends a long run early.
+// Spikes are recorded as bits on the device, in two lots of bounded size: the host fetches and
+// decodes one while the device fills the other. Each fetch also looks for a fault, which ends a
+// long run early.
 #include "engine.h"
 
-enum { RECORD_BYTES = 4 << 20, MOST_STEPS = 4096 };
+enum { LOT_BYTES = 4 << 20, MOST_STEPS = 4096 };
 
 static uint64_t words_per_step(const gennc_model *model, uint32_t population) {
     return model->populations[population].recorded
@@ -13,66 +14,77 @@ static uint64_t words_per_step(const gennc_model *model, uint32_t population) {
 gennc_status gpu_make_recorder(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     gpu_engine *engine = sim->engine;
+    gpu_recorder *recorder = &engine->recorder;
     uint64_t words = 0;
     for (uint32_t i = 0; i < model->population_count; i++)
         words += words_per_step(model, i);
-    engine->record_capacity =
-        gpu_clamp(RECORD_BYTES / sizeof(uint64_t) / (words + 1), 1, MOST_STEPS);
+    recorder->capacity = gpu_clamp(LOT_BYTES / sizeof(uint64_t) / (words + 1), 1, MOST_STEPS);
     // Whole graphs then fit.
-    if (engine->record_capacity > GPU_GRAPH_STEPS)
-        engine->record_capacity -= engine->record_capacity % GPU_GRAPH_STEPS;
-    for (uint32_t i = 0; i < model->population_count; i++) {
-        engine->populations[i].record_offset = engine->record_capacity * engine->record_words;
-        engine->record_words += words_per_step(model, i);
-    }
-    const uint64_t bytes = engine->record_capacity * words * sizeof(uint64_t);
-    GENNC_TRY(gpu_allocate(sim, &engine->record, bytes, "spike recording"));
-    for (gpu_parcel *parcel = engine->parcels; parcel < engine->parcels + 2; parcel++) {
-        GPU_TRY(sim, cudaMallocHost((void **)&parcel->fault, sizeof *parcel->fault + bytes));
-        parcel->bits = (uint64_t *)(parcel->fault + 1);
-        GPU_TRY(sim, cudaEventCreateWithFlags(&parcel->arrived, cudaEventDisableTiming));
-    }
+    if (recorder->capacity > GPU_GRAPH_STEPS)
+        recorder->capacity -= recorder->capacity % GPU_GRAPH_STEPS;
+    for (uint32_t i = 0; i < model->population_count; i++)
+        if (model->populations[i].recorded)
+            GENNC_TRY(
+                gpu_allocate(sim, &engine->populations[i].record,
+                             2 * recorder->capacity * words_per_step(model, i) * sizeof(uint64_t),
+                             "spike recording"));
+    GPU_TRY(sim, cudaMallocHost((void **)&recorder->fetched,
+                                (1 + recorder->capacity * words) * sizeof(uint64_t)));
+    GPU_TRY(sim, cudaStreamCreateWithFlags(&recorder->stream, cudaStreamNonBlocking));
+    GPU_TRY(sim, cudaEventCreateWithFlags(&recorder->closed, cudaEventDisableTiming));
     return GENNC_OK;
 }
 
-gennc_status gpu_receive_record(gennc_sim *sim) {
-    const gennc_model *model = sim->model;
-    gpu_engine *engine = sim->engine;
-    gpu_parcel *parcel = &engine->parcels[!engine->next_parcel];
-    const uint64_t steps = parcel->steps;
-    if (steps == 0) return GENNC_OK;
-    parcel->steps = 0;
-    GPU_TRY(sim, cudaEventSynchronize(parcel->arrived));
-    for (uint32_t i = 0; i < model->population_count; i++)
-        if (model->populations[i].recorded)
-            GENNC_TRY(gennc_record_spikes(sim, i, parcel->first_step, steps,
-                                          parcel->bits + engine->populations[i].record_offset));
-    return parcel->fault->site ? gennc_fail_with(sim, parcel->fault) : GENNC_OK;
+uint64_t gpu_record_row(const gpu_recorder *recorder) {
+    return recorder->open_lot * recorder->capacity + recorder->open_steps;
 }
 
-gennc_status gpu_send_record(gennc_sim *sim, uint64_t end) {
-    const gennc_model *model = sim->model;
-    gpu_engine *engine = sim->engine;
-    gpu_parcel *parcel = &engine->parcels[engine->next_parcel];
-    parcel->steps = engine->record_count;
-    parcel->first_step = end - parcel->steps;
-    engine->record_count = 0;
-    // A full lot is one piece of memory; of a part, each population has a piece.
-    const bool is_full = parcel->steps == engine->record_capacity;
-    for (uint32_t i = 0; i < (is_full ? 1 : model->population_count); i++) {
-        const uint64_t offset = is_full ? 0 : engine->populations[i].record_offset;
-        const uint64_t bytes = parcel->steps *
-                               (is_full ? engine->record_words : words_per_step(model, i)) *
-                               sizeof(uint64_t);
-        if (bytes == 0) continue;
-        GPU_TRY(sim, cudaMemcpyAsync(parcel->bits + offset, engine->record + offset, bytes,
-                                     cudaMemcpyDeviceToHost, engine->stream));
-        GPU_TRY(sim, cudaMemsetAsync(engine->record + offset, 0, bytes, engine->stream));
+// The first word fetched is the fault's site; the populations' bits follow.
+static gennc_status fetch(gennc_sim *sim, uint64_t steps) {
+    const gpu_engine *engine = sim->engine;
+    const gpu_recorder *recorder = &engine->recorder;
+    GPU_TRY(sim, cudaEventSynchronize(recorder->closed));
+    recorder->fetched[0] = 0;
+    GPU_TRY(sim,
+            cudaMemcpyAsync(recorder->fetched, &engine->fault->site, sizeof engine->fault->site,
+                            cudaMemcpyDeviceToHost, recorder->stream));
+    uint64_t *next = recorder->fetched + 1;
+    for (uint32_t i = 0; i < sim->model->population_count; i++) {
+        const uint64_t words = words_per_step(sim->model, i), bytes = steps * words * sizeof *next;
+        if (words == 0) continue;
+        uint64_t *bits =
+            engine->populations[i].record + !recorder->open_lot * recorder->capacity * words;
+        GPU_TRY(sim, cudaMemcpyAsync(next, bits, bytes, cudaMemcpyDeviceToHost, recorder->stream));
+        GPU_TRY(sim, cudaMemsetAsync(bits, 0, bytes, recorder->stream));
+        next += steps * words;
     }
-    GPU_TRY(sim, cudaMemcpyAsync(parcel->fault, engine->fault, sizeof *parcel->fault,
-                                 cudaMemcpyDeviceToHost, engine->stream));
-    GPU_TRY(sim, cudaEventRecord(parcel->arrived, engine->stream));
-    const gennc_status status = gpu_receive_record(sim);
-    engine->next_parcel = !engine->next_parcel;
-    return status;
+    GPU_TRY(sim, cudaStreamSynchronize(recorder->stream));
+    return GENNC_OK;
+}
+
+gennc_status gpu_hand_over_lot(gennc_sim *sim) {
+    gpu_recorder *recorder = &((gpu_engine *)sim->engine)->recorder;
+    const uint64_t steps = recorder->closed_steps;
+    if (steps == 0) return GENNC_OK;
+    recorder->closed_steps = 0;
+    GENNC_TRY(fetch(sim, steps));
+    const uint64_t *next = recorder->fetched + 1;
+    for (uint32_t i = 0; i < sim->model->population_count; i++) {
+        if (!sim->model->populations[i].recorded) continue;
+        GENNC_TRY(gennc_record_spikes(sim, i, recorder->closed_end - steps, steps, next));
+        next += steps * words_per_step(sim->model, i);
+    }
+    return recorder->fetched[0] ? gpu_wait(sim) : GENNC_OK;
+}
+
+gennc_status gpu_close_lot(gennc_sim *sim, uint64_t end) {
+    gpu_engine *engine = sim->engine;
+    gpu_recorder *recorder = &engine->recorder;
+    GENNC_TRY(gpu_hand_over_lot(sim));
+    GPU_TRY(sim, cudaEventRecord(recorder->closed, engine->stream));
+    recorder->closed_steps = recorder->open_steps;
+    recorder->closed_end = end;
+    recorder->open_steps = 0;
+    recorder->open_lot = !recorder->open_lot;
+    return GENNC_OK;
 }

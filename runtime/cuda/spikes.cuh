@@ -13,77 +13,131 @@ GENNC_DEVICE gennc_place gennc_place_of(const gennc_job &job, uint64_t item) {
     return {(uint32_t)item, element};
 }
 
-GENNC_DEVICE uint64_t gennc_spike_list(const gennc_job &job, uint64_t tick, uint32_t batch) {
-    return (tick & job.slot_mask) * job.batches + batch;
+GENNC_DEVICE uint64_t gennc_spike_list(const gennc_job &job, const gennc_spike_ring &ring,
+                                       uint64_t tick, uint32_t batch) {
+    return (tick & ring.slot_mask) * job.batches + batch;
 }
 
-// Empties the list for a tick that is `delay` ahead, which nothing reads or writes meanwhile.
+// Empties a list that is far enough ahead that nothing reads or writes it meanwhile.
 GENNC_DEVICE void gennc_prepare_spikes(const gennc_job &job, const gennc_clock &now,
                                        gennc_place at) {
-    if (at.element == 0 && job.spike_counts)
-        job.spike_counts[gennc_spike_list(job, now.tick + job.delay, at.batch)] = 0;
+    const gennc_spike_ring &ring = job.spikes;
+    if (at.element == 0 && ring.counts)
+        ring.counts[gennc_spike_list(job, ring, now.tick + ring.delay, at.batch)] = 0;
 }
 
 GENNC_DEVICE void gennc_emit_spike(const gennc_job &job, const gennc_clock &now, gennc_place at) {
+    const gennc_spike_ring &ring = job.spikes;
     const uint32_t neuron = (uint32_t)at.element;
     if (job.record)
         atomicOr(
             &job.record[(now.record_row * job.batches + at.batch) * job.record_words + neuron / 32],
             1u << neuron % 32);
-    if (!job.spike_counts) return;
-    const uint64_t list = gennc_spike_list(job, now.tick, at.batch);
-    job.spike_ids[list * job.neurons + atomicAdd(&job.spike_counts[list], 1u)] = neuron;
+    if (!ring.counts) return;
+    const uint64_t list = gennc_spike_list(job, ring, now.tick, at.batch);
+    ring.ids[list * ring.neurons + atomicAdd(&ring.counts[list], 1u)] = neuron;
 }
 
-// A thread's share of the spikes that arrive: from `first` on, `stride` apart, and in each row the
-// synapses from `lane` on, `lanes` apart.
 struct gennc_arrivals {
-    uint32_t batch, first, stride, lane, lanes;
-    uint32_t first_post, end_post;
-    uint32_t count, first_pre;
     const uint32_t *pre;
+    uint32_t count;
 };
 
-// The first spike is loaded beside the count, not after it, which saves a trip to memory.
-GENNC_DEVICE gennc_arrivals gennc_with_spikes(const gennc_job &job, const gennc_clock &now,
-                                              gennc_arrivals share) {
-    const uint64_t list = gennc_spike_list(job, now.tick - 1 - job.delay, share.batch);
-    share.pre = job.spike_ids + list * job.neurons;
-    share.count = job.spike_counts[list];
-    share.first_pre = share.first < job.neurons ? share.pre[share.first] : 0;
-    return share;
+GENNC_DEVICE gennc_arrivals gennc_arriving(const gennc_job &job, const gennc_spike_ring &ring,
+                                           const gennc_clock &now, uint32_t batch) {
+    const uint64_t list = gennc_spike_list(job, ring, now.tick - 1 - ring.delay, batch);
+    return {ring.ids + list * ring.neurons, ring.counts[list]};
 }
 
-GENNC_DEVICE uint32_t gennc_spike_at(const gennc_arrivals &share, uint32_t spike) {
-    return spike == share.first ? share.first_pre : share.pre[spike];
+// Delivery by source. A thread takes the synapses of one row from `lane` on, job.lanes apart.
+struct gennc_row_share {
+    uint32_t batch, pre, lane;
+};
+
+#define GENNC_ROW_KERNEL(name)                                                                     \
+    GENNC_DEVICE void name(const gennc_job &job, const gennc_arg *args, gennc_row_share spike,     \
+                           const gennc_clock &now)
+#define GENNC_ROW_PHASE(name)                                                                      \
+    GENNC_DEVICE void name(const gennc_tile &tile, gennc_row_share spike, const gennc_clock &now)
+
+typedef void gennc_row_function(const gennc_job &, const gennc_arg *, gennc_row_share,
+                                const gennc_clock &);
+typedef void gennc_piece_function(const gennc_tile &, gennc_row_share, const gennc_clock &);
+
+template <gennc_row_function kernel> GENNC_ROW_PHASE(gennc_run_piece) {
+    const gennc_job job = *tile.job;
+    if (spike.lane < job.lanes) kernel(job, tile.args, spike, now);
 }
 
-GENNC_DEVICE gennc_arrivals gennc_arrivals_by_source(const gennc_job &job, const gennc_clock &now,
-                                                     uint64_t item) {
-    const uint32_t lane = (uint32_t)item & (job.lanes - 1);
-    item >>= __ffs((int)job.lanes) - 1;
-    const uint32_t team = (uint32_t)gennc_take_digit(item, job.teams);
-    return gennc_with_spikes(job, now,
-                             {(uint32_t)item, team, job.teams, lane, job.lanes, 0, job.targets});
+template <typename Value> GENNC_DEVICE Value gennc_of_lane(Value value, int lane) {
+    return (Value)__shfl_sync(0xffffffffu, (uint64_t)value, lane);
 }
 
-// A block has a range of targets, and each of its warps takes one spike at a time.
-GENNC_DEVICE gennc_arrivals gennc_arrivals_by_target(const gennc_job &job, const gennc_clock &now,
-                                                     uint64_t item) {
-    const uint32_t warps = GENNC_BLOCK_THREADS / 32;
+// Which populations fire, and how much, changes from step to step. So the pieces of all arriving
+// spikes are numbered anew in each, and dealt out to the warps in turn.
+template <gennc_piece_function deliver> GENNC_KERNEL(gennc_share_spikes) {
+    const uint32_t lane = item % GENNC_WARP;
+    item /= GENNC_WARP;
+    uint64_t turn = gennc_take_digit(item, job.teams);
+    const uint32_t batch = (uint32_t)item;
+    for (uint32_t first = 0; first < job.axon_count; first += GENNC_WARP) {
+        // Each lane looks at one axon.
+        const bool has_axon = first + lane < job.axon_count;
+        const gennc_axon axon = ((const gennc_axon *)args)[has_axon ? first + lane : first];
+        const gennc_arrivals arrivals = gennc_arriving(job, axon.spikes, now, batch);
+        const uint64_t pieces = has_axon ? (uint64_t)arrivals.count * axon.piece_count : 0;
+        uint64_t end = pieces;
+        for (uint32_t distance = 1; distance < GENNC_WARP; distance *= 2) {
+            const uint64_t before = __shfl_up_sync(0xffffffffu, end, distance);
+            if (lane >= distance) end += before;
+        }
+        const uint64_t total = gennc_of_lane(end, GENNC_WARP - 1);
+        for (; turn < total; turn += job.teams) {
+            const int owner = __ffs((int)__ballot_sync(0xffffffffu, turn < end)) - 1;
+            uint64_t spike = turn - gennc_of_lane(end - pieces, owner);
+            const uint64_t place =
+                gennc_take_digit(spike, __shfl_sync(0xffffffffu, axon.piece_count, owner));
+            const gennc_tile piece = gennc_of_lane(axon.pieces, owner)[place];
+            deliver(
+                piece,
+                {batch, gennc_of_lane(arrivals.pre, owner)[spike], piece.index * GENNC_WARP + lane},
+                now);
+        }
+        turn -= total;
+    }
+}
+
+// Asks for the lines that the team's later turns along the row will need, so that only its first
+// turn waits for device memory.
+template <typename Value>
+GENNC_DEVICE void gennc_prefetch_row(const gennc_job &job, const Value *values, gennc_span row,
+                                     uint32_t lane) {
+#ifdef __CUDA_ARCH__
+    const uint64_t at = row.begin + job.lanes + lane * (32 / sizeof(Value));
+    if (at < row.end) asm volatile("prefetch.global.L2 [%0];" ::"l"(values + at));
+#endif
+}
+
+// Delivery by target. A block has a range of targets, and each team of job.lanes in it takes the
+// spikes from `first` on, `stride` apart.
+struct gennc_range {
+    uint32_t batch, first, stride, lane, first_post, end_post;
+};
+
+GENNC_DEVICE gennc_range gennc_range_of(const gennc_job &job, uint64_t item) {
+    const uint32_t teams = GENNC_BLOCK_THREADS / job.lanes;
     item /= GENNC_BLOCK_THREADS;
     const uint32_t first_post = (uint32_t)gennc_take_digit(item, job.parts) * GENNC_TARGET_RANGE;
-    const uint32_t team = (uint32_t)gennc_take_digit(item, job.teams);
-    return gennc_with_spikes(job, now,
-                             {(uint32_t)item, team * warps + threadIdx.x / 32, job.teams * warps,
-                              threadIdx.x % 32, 32, first_post,
-                              u32_min(first_post + GENNC_TARGET_RANGE, job.targets)});
+    const uint32_t block = (uint32_t)gennc_take_digit(item, job.teams);
+    return {(uint32_t)item,    block * teams + threadIdx.x / job.lanes,
+            job.teams * teams, threadIdx.x % job.lanes,
+            first_post,        u32_min(first_post + GENNC_TARGET_RANGE, job.targets)};
 }
 
-GENNC_DEVICE gennc_span gennc_dense_part(const gennc_job &job, const gennc_arrivals &share,
+GENNC_DEVICE gennc_span gennc_dense_part(const gennc_job &job, const gennc_range &range,
                                          uint32_t pre) {
     const uint64_t begin = gennc_dense_row(job, pre).begin;
-    return {begin + share.first_post, begin + share.end_post};
+    return {begin + range.first_post, begin + range.end_post};
 }
 
 GENNC_DEVICE uint64_t gennc_first_reaching(const gennc_job &job, gennc_span row, uint32_t post) {
@@ -98,11 +152,11 @@ GENNC_DEVICE uint64_t gennc_first_reaching(const gennc_job &job, gennc_span row,
     return row.begin;
 }
 
-GENNC_DEVICE gennc_span gennc_sparse_part(const gennc_job &job, const gennc_arrivals &share,
+GENNC_DEVICE gennc_span gennc_sparse_part(const gennc_job &job, const gennc_range &range,
                                           uint32_t pre) {
     const gennc_span row = gennc_sparse_row(job, pre);
-    return {gennc_first_reaching(job, row, share.first_post),
-            gennc_first_reaching(job, row, share.end_post)};
+    return {gennc_first_reaching(job, row, range.first_post),
+            gennc_first_reaching(job, row, range.end_post)};
 }
 
 // Each thread clears the sums that it flushed last, so one barrier serves both.
@@ -116,8 +170,8 @@ template <typename Real> GENNC_DEVICE Real *gennc_clear_sums() {
 
 // Other groups, and other blocks with the same range, add to the same input.
 template <typename Real>
-GENNC_DEVICE void gennc_flush_sums(const gennc_arrivals &share, const Real *sums, Real *input) {
+GENNC_DEVICE void gennc_flush_sums(const gennc_range &range, const Real *sums, Real *input) {
     __syncthreads();
     for (uint32_t i = threadIdx.x; i < GENNC_TARGET_RANGE; i += GENNC_BLOCK_THREADS)
-        if (sums[i] != 0) atomicAdd(&input[share.first_post + i], sums[i]);
+        if (sums[i] != 0) atomicAdd(&input[range.first_post + i], sums[i]);
 }

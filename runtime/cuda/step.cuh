@@ -14,39 +14,22 @@ static __global__ void gennc_set_clock(const gennc_launch launch) {
 template <gennc_tile_function deliver, gennc_tile_function advance, gennc_tile_function update>
 static int gennc_launch_phase(gennc_launch_kind kind, gennc_launch launch, unsigned blocks,
                               void *stream) {
+    if (kind == GENNC_LAUNCH_SET_CLOCK)
+        return gennc_launch_kernel(gennc_set_clock, launch, blocks, stream, false);
     return gennc_launch_kernel(kind == GENNC_LAUNCH_DELIVERY  ? gennc_run_phase<deliver>
                                : kind == GENNC_LAUNCH_NEURONS ? gennc_run_phase<advance>
-                               : kind == GENNC_LAUNCH_UPDATE  ? gennc_run_phase<update>
-                                                              : gennc_set_clock,
+                                                              : gennc_run_phase<update>,
                                launch, blocks, stream);
+}
+
+template <void kernel(gennc_launch)> static int gennc_count_resident_blocks(int *count) {
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(count, kernel, GENNC_BLOCK_THREADS, 0);
 }
 
 template <gennc_tile_function deliver, gennc_tile_function advance, gennc_tile_function update>
 static constexpr gennc_gpu_code gennc_graph_code() {
-    return {gennc_launch_phase<deliver, advance, update>, nullptr};
-}
-
-// Waiting for the grid empties the first-level cache, so a block keeps the tables of its first
-// tile in shared memory.
-struct gennc_kept_tile {
-    enum { MOST_ARGS = 64 };
-    gennc_tile tile;
-    gennc_job job;
-    gennc_arg args[MOST_ARGS];
-};
-
-GENNC_DEVICE void gennc_keep_first_tile(gennc_phase phase, gennc_kept_tile &kept) {
-    if (phase.count == 0) return;
-    gennc_tile tile = phase.tiles[blockIdx.x % phase.count];
-    const uint32_t arg_count = tile.job->arg_count;
-    if (arg_count <= gennc_kept_tile::MOST_ARGS) {
-        if (threadIdx.x < arg_count) kept.args[threadIdx.x] = tile.args[threadIdx.x];
-        tile.args = kept.args;
-    }
-    if (threadIdx.x != 0) return;
-    kept.job = *tile.job;
-    tile.job = &kept.job;
-    kept.tile = tile;
+    return {gennc_launch_phase<deliver, advance, update>,
+            gennc_count_resident_blocks<gennc_run_phase<deliver>>};
 }
 
 GENNC_DEVICE void gennc_wait_for_grid() {
@@ -63,8 +46,9 @@ static __global__ void __launch_bounds__(GENNC_BLOCK_THREADS)
     gennc_run_steps(const gennc_launch launch) {
     __shared__ gennc_kept_tile first_delivery, first_neurons;
     const gennc_phase delivery = launch.delivery, neurons = launch.phase;
-    gennc_keep_first_tile(delivery, first_delivery);
-    gennc_keep_first_tile(neurons, first_neurons);
+    if (delivery.count > 0)
+        gennc_keep_tile(delivery.tiles[blockIdx.x % delivery.count], first_delivery);
+    if (blockIdx.x < neurons.count) gennc_keep_tile(neurons.tiles[blockIdx.x], first_neurons);
     __syncthreads();
 
     for (uint32_t done = 0; done < launch.steps; done += launch.window) {
@@ -102,13 +86,7 @@ static int gennc_launch_steps(gennc_launch_kind kind, gennc_launch launch, unsig
 }
 
 template <gennc_tile_function deliver, gennc_tile_function advance, gennc_tile_function update>
-static int gennc_count_resident_blocks(int *count) {
-    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-        count, gennc_run_steps<deliver, advance, update>, GENNC_BLOCK_THREADS, 0);
-}
-
-template <gennc_tile_function deliver, gennc_tile_function advance, gennc_tile_function update>
 static constexpr gennc_gpu_code gennc_persistent_code() {
     return {gennc_launch_steps<deliver, advance, update>,
-            gennc_count_resident_blocks<deliver, advance, update>};
+            gennc_count_resident_blocks<gennc_run_steps<deliver, advance, update>>};
 }

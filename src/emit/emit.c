@@ -7,6 +7,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+const Expr *synapse_load(const Stmt *stmt) {
+    const Expr *value = stmt->kind == STMT_DECLARE ? stmt->operands.items[0] : NULL;
+    return value && value->kind == EXPR_LOAD &&
+                   expr_is_coordinate(value->operands[2], COORDINATE_ELEMENT)
+               ? value
+               : NULL;
+}
+
 const char *unit_name(Unit unit) {
     return unit == UNIT_STEP ? "step" : "init";
 }

@@ -12,6 +12,8 @@ const char *emit_manifest(Arena *arena, const Program *program);
 const char *emit_c_kernels(Arena *arena, const Program *program, Unit unit);
 const char *emit_cuda_kernels(Arena *arena, const Program *program, Unit unit);
 
+// The place, if the statement copies in a variable of the synapse at hand; otherwise NULL.
+const Expr *synapse_load(const Stmt *stmt);
 // "step" or "init"
 const char *unit_name(Unit unit);
 // "SUM"

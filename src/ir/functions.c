@@ -71,10 +71,12 @@ static const Function functions[] = {
     {INTERNAL("exact_exp", 1, 24)},
     {INTERNAL("exact_log", 1, 24)},
     {INTERNAL("exact_pow", 2, 100)},
-    {INTERNAL("madd", 3, 1)},    // a * b + c, fused where the processor can
-    {INTERNAL("uniform", 1, 3)}, // of one random word for a float, two for a double
-    {INTERNAL("normal", 1, 30)}, // of a random word
-    {INTERNAL("rank", 3, 12)},   // of a word among the `count` entries of a table
+    {INTERNAL("madd", 3, 1)},     // a * b + c, fused where the processor can
+    {INTERNAL("quotient", 2, 6)}, // a / b in float, without a branch
+    {INTERNAL("select", 3, 1)},   // c ? a : b, without a branch
+    {INTERNAL("uniform", 1, 3)},  // of one random word for a float, two for a double
+    {INTERNAL("normal", 1, 30)},  // of a random word
+    {INTERNAL("rank", 3, 12)},    // of a word among the `count` entries of a table
 };
 
 static const Function *lookup(const char *name) {

@@ -91,12 +91,21 @@ static Expr *make_fast(void *arena, Expr *expr) {
     return expr->kind == EXPR_CALL ? expand_power(arena, expr) : fuse_multiply_add(arena, expr);
 }
 
+// Without branches, a thread's independent operations overlap.
+static Expr *make_fast_on_gpu(void *arena, Expr *expr) {
+    if (expr->kind == EXPR_SELECT && type_is_real(expr->type))
+        return expr_call(arena, function_named("select"), expr->type, expr->operands);
+    if (expr->op != OP_DIVIDE || expr->type != TYPE_F32) return make_fast(arena, expr);
+    return EXPR_CALL_NAMED(arena, "quotient", TYPE_F32, expr->operands[0], expr->operands[1]);
+}
+
 void simplify_kernels(Program *program) {
+    Rewrite *for_steps = program->options.backend == BACKEND_CUDA ? make_fast_on_gpu : make_fast;
     EACH (call, program->calls) {
         const Kernel *kernel = (*call)->kernel;
         if (kernel_unit(kernel) != UNIT_HOST)
             block_rewrite(program->arena, kernel->body,
-                          kernel_unit(kernel) == UNIT_INIT ? make_exact : make_fast,
+                          kernel_unit(kernel) == UNIT_INIT ? make_exact : for_steps,
                           program->arena);
         remove_dead_code(*call);
     }

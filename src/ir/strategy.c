@@ -114,8 +114,9 @@ static bool has_window(const Job *job) {
     return job->window > 1;
 }
 
+// The rings must stay in the cache.
 static double window_cost(const Job *job) {
-    return persistent_cost(job) * 0.75;
+    return job->elements * job->batches <= 250000 ? 0 : 2;
 }
 
 static const Strategy strategies[STRATEGY_COUNT] = {

@@ -9,27 +9,47 @@
 
 #include <stdbool.h>
 
-enum { GENNC_BLOCK_THREADS = 256, GENNC_TARGET_RANGE = 1024 };
+enum { GENNC_WARP = 32, GENNC_BLOCK_THREADS = 256, GENNC_TARGET_RANGE = 1024 };
 
 // The runtime's own kernels; a model's are numbered from 0.
-enum { GENNC_FOLD_PARTIALS = -1, GENNC_SORT_ROWS = -2, GENNC_FIND_EXTREMES = -3 };
+enum {
+    GENNC_SHARE_SPIKES = -1,
+    GENNC_FOLD_PARTIALS = -2,
+    GENNC_SORT_ROWS = -3,
+    GENNC_FIND_EXTREMES = -4
+};
 
 typedef struct {
     uint64_t step, tick, update_tick;
     uint64_t record_row;
 } gennc_clock;
 
+// A population's latest spikes. Synapses read `delay` ticks back; neurons clear that far ahead.
+typedef struct {
+    uint32_t *ids;    // [tick & slot_mask][batch][neuron]
+    uint32_t *counts; // [tick & slot_mask][batch]
+    uint32_t neurons, slot_mask, delay;
+} gennc_spike_ring;
+
+// All that one spike sets off after one delay: a tile for each warp's piece of each row.
+typedef struct {
+    gennc_spike_ring spikes;
+    const struct gennc_tile *pieces;
+    uint32_t piece_count;
+} gennc_axon;
+
 // Each kind of kernel reads its own part.
 typedef struct {
     uint64_t items, elements;
-    uint32_t tiles, tile_width, batches, arg_count;
+    uint32_t tiles, tile_width, batches;
     gennc_fault *fault;
 
-    // The spikes that neurons emit, or that arrive `delay` ticks later.
-    uint32_t *spike_ids;    // [tick & slot_mask][batch][neuron]
-    uint32_t *spike_counts; // [tick & slot_mask][batch]
-    uint32_t *record;       // [record_row][batch][word]
-    uint32_t neurons, slot_mask, delay, record_words;
+    gennc_spike_ring spikes;
+    uint32_t *record; // [record_row][batch][word]
+    uint32_t record_words;
+
+    // GENNC_SHARE_SPIKES has `teams` warps for each batch instance, and axons for its arguments.
+    uint32_t axon_count;
 
     // Rows. A team of `lanes` threads works on each.
     uint64_t *row_start;
@@ -49,11 +69,11 @@ typedef struct {
     gennc_fold fold;
 } gennc_job;
 
-typedef struct {
+typedef struct gennc_tile {
     const gennc_job *job;
     const gennc_arg *args;
     int32_t kernel;
-    uint32_t index;
+    uint32_t index, arg_count;
 } gennc_tile;
 
 typedef struct {
@@ -83,7 +103,7 @@ typedef struct {
 // Both return a cudaError_t.
 typedef struct {
     int (*launch)(gennc_launch_kind kind, gennc_launch launch, unsigned blocks, void *stream);
-    // How many blocks of GENNC_LAUNCH_STEPS fit on a multiprocessor.
+    // How many blocks of the kernel that delivers spikes fit on a multiprocessor.
     int (*resident_blocks)(int *count);
 } gennc_gpu_code;
 

@@ -89,6 +89,23 @@ GENNC_INLINE f64 f64_madd(f64 a, f64 b, f64 c) {
     return GENNC_FUSES ? fma(a, b, c) : a * b + c;
 }
 
+// A GPU's own division branches to a slow path, which keeps neighbouring divisions from
+// overlapping. This one does not. It is within an ulp, and exact where the quotient is a float.
+GENNC_INLINE f32 f32_quotient(f32 a, f32 b) {
+#ifdef __CUDA_ARCH__
+    // A quarter where |b| >= 2, which keeps the reciprocal normal.
+    const f32 scale = __uint_as_float(0x3f800000u - ((__float_as_uint(b) & 0x40000000u) >> 6));
+    a *= scale;
+    b *= scale;
+    const f32 reciprocal = __fdividef(1.0f, b), rough = a * reciprocal, most = 0x1.fffffep127f;
+    // Where `rough` is 0, infinite or NaN it is right, and a finite correction leaves it so.
+    const f32 residual = fminf(fmaxf(fmaf(-b, rough, a), -most), most);
+    return copysignf(fmaf(residual, fminf(fmaxf(reciprocal, -most), most), rough), rough);
+#else
+    return a / b;
+#endif
+}
+
 // The vector operations that lanes/shared.h needs, on a single lane.
 // `lesser` and `greater` give b when either operand is NaN.
 #define GENNC_ONE_LANE(T, Bits, square_root)                                                       \

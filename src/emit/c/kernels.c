@@ -232,12 +232,6 @@ static void print_neurons(Printer *printer) {
     if (spikes) text_line(printer->out, "work->spike_count = spike_count;");
 }
 
-static void prefetch_synapse_variable(void *context, const Expr *expr) {
-    Printer *printer = context;
-    if (expr->kind == EXPR_LOAD && expr_is_coordinate(expr->operands[2], COORDINATE_ELEMENT))
-        text_line(printer->out, "PREFETCH_STRETCH(%s, ahead);", print_base(printer, expr));
-}
-
 static void print_delivery(Printer *printer, const Program *program) {
     Text *out = printer->out;
     const Kernel *kernel = printer->kernel;
@@ -253,9 +247,10 @@ static void print_delivery(Printer *printer, const Program *program) {
         text_line(out, "for (const gennc_stretch *ahead = first_ahead(work, stretch);");
         text_line(out, "     ahead < last && ahead <= stretch + STRETCHES_AHEAD; ahead++) {");
         text_line(out, "PREFETCH_STRETCH(targets, ahead);");
-        EACH (stmt, kernel->body)
-            if ((*stmt)->kind == STMT_DECLARE)
-                prefetch_synapse_variable(printer, (*stmt)->operands.items[0]);
+        EACH (stmt, kernel->body) {
+            const Expr *load = synapse_load(*stmt);
+            if (load) text_line(out, "PREFETCH_STRETCH(%s, ahead);", print_base(printer, load));
+        }
         text_line(out, "}");
     }
     text_line(out, "const size_t begin = stretch->first, end = begin + stretch->count;");

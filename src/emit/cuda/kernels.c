@@ -7,17 +7,24 @@ static bool is_by_target(const Kernel *kernel) {
     return strategy_is(kernel->strategies[DECIDE_DELIVERY], DELIVER_BY_TARGET);
 }
 
+static bool is_by_source(const Kernel *kernel) {
+    return strategy_is(kernel->strategies[DECIDE_DELIVERY], DELIVER_BY_SOURCE);
+}
+
 static void print_effect(Printer *printer, const Stmt *stmt) {
     Text *out = printer->out;
     const Kernel *kernel = printer->kernel;
     Expr *const *operands = stmt->operands.items;
     const char *first = stmt->operands.count > 0 ? print_expr(printer, operands[0]) : NULL;
     switch (stmt->effect) {
-    case EFFECT_ACCUMULATE:
-        text_line(out, "atomicAdd(&%s, %s);",
-                  is_by_target(kernel) ? "sums[post - share.first_post]" : first,
+    case EFFECT_ACCUMULATE: {
+        // A block goes along a dense row together, so each thread meets only sums of its own.
+        const bool is_private = is_by_target(kernel) && kernel->is_dense;
+        text_line(out, is_private ? "%s += %s;" : "atomicAdd(&%s, %s);",
+                  is_by_target(kernel) ? "sums[post - range.first_post]" : first,
                   print_expr(printer, operands[1]));
         break;
+    }
     case EFFECT_SPIKE: text_line(out, "gennc_emit_spike(job, now, at);"); break;
     case EFFECT_ADD_SYNAPSE: text_line(out, "gennc_add_synapse(job, row, %s);", first); break;
     case EFFECT_YIELD:
@@ -74,31 +81,52 @@ static void find_accumulate(void *found, Stmt *stmt) {
         *(const Expr **)found = stmt->operands.items[0];
 }
 
-static void print_delivery(Printer *printer) {
+static void print_along_row(Printer *printer, const char *lane, const char *dense_post) {
+    text_line(printer->out,
+              "for (uint64_t element = row.begin + %s; element < row.end; element += job.lanes) {",
+              lane);
+    read_coordinate(printer, COORDINATE_POST,
+                    printer->kernel->is_dense ? dense_post : "__ldg(&job.post[element])");
+    print_body(printer);
+    text_line(printer->out, "}");
+}
+
+static void print_delivery_by_source(Printer *printer) {
     Text *out = printer->out;
     const Kernel *kernel = printer->kernel;
+    read_coordinate(printer, COORDINATE_BATCH, "spike.batch");
+    read_coordinate(printer, COORDINATE_PRE, "spike.pre");
+    text_line(out, "const gennc_span row = gennc_%s_row(job, spike.pre);",
+              kernel->is_dense ? "dense" : "sparse");
+    if (!kernel->is_dense) text_line(out, "gennc_prefetch_row(job, job.post, row, spike.lane);");
+    EACH (stmt, kernel->body) {
+        const Expr *load = synapse_load(*stmt);
+        if (load)
+            text_line(out, "gennc_prefetch_row(job, %s, row, spike.lane);",
+                      print_base(printer, load));
+    }
+    print_along_row(printer, "spike.lane", "element - row.begin");
+}
+
+static void print_delivery_by_target(Printer *printer) {
+    Text *out = printer->out;
     const Expr *place = NULL;
-    if (is_by_target(kernel)) block_visit(kernel->body, find_accumulate, &place);
-    text_line(out, "const gennc_arrivals share = gennc_arrivals_by_%s(job, now, item);",
-              is_by_target(kernel) ? "target" : "source");
-    read_coordinate(printer, COORDINATE_BATCH, "share.batch");
+    block_visit(printer->kernel->body, find_accumulate, &place);
+    text_line(out, "const gennc_range range = gennc_range_of(job, item);");
+    read_coordinate(printer, COORDINATE_BATCH, "range.batch");
+    text_line(out,
+              "const gennc_arrivals arrivals = gennc_arriving(job, job.spikes, now, range.batch);");
     if (place)
         text_line(out, "%s *const sums = gennc_clear_sums<%s>();", type_name(place->type),
                   type_name(place->type));
-    text_line(out,
-              "for (uint32_t spike = share.first; spike < share.count; spike += share.stride) {");
-    text_line(out, "const uint32_t pre = gennc_spike_at(share, spike);");
-    text_line(out, "const gennc_span row = gennc_%s_%s;", kernel->is_dense ? "dense" : "sparse",
-              is_by_target(kernel) ? "part(job, share, pre)" : "row(job, pre)");
-    text_line(out, "for (uint64_t element = row.begin + share.lane; element < row.end; element += "
-                   "share.lanes) {");
-    read_coordinate(printer, COORDINATE_POST,
-                    kernel->is_dense ? "share.first_post + (element - row.begin)"
-                                     : "__ldg(&job.post[element])");
-    print_body(printer);
+    text_line(
+        out, "for (uint32_t spike = range.first; spike < arrivals.count; spike += range.stride) {");
+    text_line(out, "const uint32_t pre = arrivals.pre[spike];");
+    text_line(out, "const gennc_span row = gennc_%s_part(job, range, pre);",
+              printer->kernel->is_dense ? "dense" : "sparse");
+    print_along_row(printer, "range.lane", "range.first_post + (element - row.begin)");
     text_line(out, "}");
-    text_line(out, "}");
-    if (place) text_line(out, "gennc_flush_sums(share, sums, %s);", print_base(printer, place));
+    if (place) text_line(out, "gennc_flush_sums(range, sums, %s);", print_base(printer, place));
 }
 
 static void start_reductions(Printer *printer, bool over_elements) {
@@ -171,8 +199,10 @@ static void print_row_initialiser(Printer *printer) {
 static void print_schedule(Printer *printer) {
     Text *out = printer->out;
     const Kernel *kernel = printer->kernel;
-    if (kernel->kind == KERNEL_DELIVER) {
-        print_delivery(printer);
+    if (is_by_source(kernel)) {
+        print_delivery_by_source(printer);
+    } else if (is_by_target(kernel)) {
+        print_delivery_by_target(printer);
     } else if (kernel->kind == KERNEL_INIT_ROW) {
         print_row_initialiser(printer);
     } else if (kernel->kind == KERNEL_INIT) {
@@ -193,7 +223,7 @@ static void print_schedule(Printer *printer) {
 static void print_kernel(Text *out, const Kernel *kernel) {
     Printer printer = printer_create(out, kernel, print_effect);
     print_kernel_comment(&printer);
-    text_line(out, "GENNC_KERNEL(%s) {", kernel->name);
+    text_line(out, "GENNC_%sKERNEL(%s) {", is_by_source(kernel) ? "ROW_" : "", kernel->name);
     print_arguments(&printer, "args");
     read_coordinate(&printer, COORDINATE_STEP, "now.step");
     read_coordinate(&printer, COORDINATE_TICK,
@@ -214,16 +244,34 @@ static void print_dispatch(Text *out, const Program *program, Unit unit, const c
     text_blank_line(out);
     text_line(out, "GENNC_PHASE(%s) {", phase);
     text_line(out, "switch (tile.kernel) {");
-    bool folds_partials = false;
+    bool folds_partials = false, shares_spikes = false;
     EACH (kernel, program->kernels[unit]) {
         if (unit == UNIT_STEP && (*kernel)->kind != kind) continue;
+        shares_spikes |= is_by_source(*kernel);
+        if (is_by_source(*kernel)) continue;
         text_line(out, "case %u: gennc_run_tile<%s, %s>(tile, now); break;", (*kernel)->index,
                   (*kernel)->name, (*kernel)->is_serial ? "GENNC_SERIAL" : "GENNC_PARALLEL");
         folds_partials |= has_second_stage(*kernel);
     }
+    if (shares_spikes)
+        text_line(out, "case GENNC_SHARE_SPIKES: gennc_run_tile<gennc_share_spikes<piece_of_row>, "
+                       "GENNC_PARALLEL>(tile, now); break;");
     if (folds_partials)
         text_line(out, "case GENNC_FOLD_PARTIALS: gennc_run_tile<gennc_fold_partials, "
                        "GENNC_PARALLEL>(tile, now); break;");
+    text_line(out, "default: break;");
+    text_line(out, "}");
+    text_line(out, "}");
+}
+
+static void print_piece_dispatch(Text *out, const Program *program) {
+    text_blank_line(out);
+    text_line(out, "GENNC_ROW_PHASE(piece_of_row) {");
+    text_line(out, "switch (tile.kernel) {");
+    EACH (kernel, program->kernels[UNIT_STEP])
+        if (is_by_source(*kernel))
+            text_line(out, "case %u: gennc_run_piece<%s>(tile, spike, now); break;",
+                      (*kernel)->index, (*kernel)->name);
     text_line(out, "default: break;");
     text_line(out, "}");
     text_line(out, "}");
@@ -238,11 +286,12 @@ const char *emit_cuda_kernels(Arena *arena, const Program *program, Unit unit) {
         print_kernel(&out, *kernel);
     const char *launcher = "gennc_construction_code<construct>()";
     if (unit == UNIT_STEP) {
-        print_dispatch(&out, program, unit, "deliver_spikes", KERNEL_DELIVER);
-        print_dispatch(&out, program, unit, "advance_neurons", KERNEL_NEURONS);
-        print_dispatch(&out, program, unit, "apply_updates", KERNEL_UPDATE);
+        print_piece_dispatch(&out, program);
+        print_dispatch(&out, program, unit, "delivery_phase", KERNEL_DELIVER);
+        print_dispatch(&out, program, unit, "neuron_phase", KERNEL_NEURONS);
+        print_dispatch(&out, program, unit, "pass_phase", KERNEL_UPDATE);
         launcher =
-            arena_format(arena, "gennc_%s_code<deliver_spikes, advance_neurons, apply_updates>()",
+            arena_format(arena, "gennc_%s_code<delivery_phase, neuron_phase, pass_phase>()",
                          strategy_is(program->launch, LAUNCH_GRAPH) ? "graph" : "persistent");
     } else {
         print_dispatch(&out, program, unit, "construct", KERNEL_INIT);

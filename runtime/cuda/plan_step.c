@@ -1,0 +1,91 @@
+// Sizes the jobs of a step to the network and the device.
+#include "engine.h"
+
+#include <stdlib.h>
+
+// More would mostly find no spike to deliver, and take longer to start and to wait for.
+enum { MOST_BLOCKS_PER_MULTIPROCESSOR = 4 };
+
+static gennc_status make_spike_lists(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    gpu_engine *engine = sim->engine;
+    for (uint32_t i = 0; i < model->projection_count; i++) {
+        const gennc_projection *projection = &model->projections[i];
+        uint32_t *mask =
+            &engine->populations[model->synapses[projection->members[0]].source].spikes.slot_mask;
+        const bool listens =
+            projection->call != GENNC_NONE && sim->synapses[projection->members[0]].count > 0;
+        while (listens && *mask < projection->axonal_delay + model->window)
+            *mask = 2 * *mask + 1;
+    }
+    for (uint32_t i = 0; i < model->population_count; i++) {
+        gennc_spike_ring *ring = &engine->populations[i].spikes;
+        ring->neurons = model->populations[i].size;
+        if (ring->slot_mask == 0 || !model->populations[i].spikes) continue;
+        const uint64_t bytes =
+            ((uint64_t)ring->slot_mask + 1) * model->batch_size * sizeof(uint32_t);
+        GENNC_TRY(gpu_allocate(sim, &ring->counts, bytes, "spike queues"));
+        GENNC_TRY(
+            gpu_allocate(sim, &ring->ids, bytes * model->populations[i].size, "spike queues"));
+    }
+    return GENNC_OK;
+}
+
+static gennc_status plan_neurons(gennc_sim *sim, gpu_task *tasks) {
+    const gennc_model *model = sim->model;
+    gpu_engine *engine = sim->engine;
+    uint64_t items = 0;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < model->population_count; i++) {
+        const gennc_population *population = &model->populations[i];
+        if (population->call == GENNC_NONE) continue;
+        gennc_job job = {.batches = model->batch_size, .spikes = engine->populations[i].spikes};
+        job.spikes.delay = model->window;
+        job.elements = population->size;
+        items += job.items = job.elements * job.batches;
+        job.record = (uint32_t *)engine->populations[i].record;
+        job.record_words = 2 * (uint32_t)gennc_spike_words(population->size);
+        tasks[count++] = (gpu_task){.job = job, .call = population->call};
+    }
+    // While multiprocessors stand idle, each of their four schedulers gets just one warp.
+    const bool has_room =
+        items > GENNC_BLOCK_THREADS && items <= (uint64_t)engine->multiprocessors * 4 * GENNC_WARP;
+    for (uint32_t i = 0; has_room && i < count; i++)
+        tasks[i].job.tile_width = 4 * GENNC_WARP;
+    return gpu_make_phase(sim, tasks, count, &engine->neurons);
+}
+
+static gennc_status most_blocks(gennc_sim *sim, unsigned *blocks) {
+    const gennc_gpu_code *code = sim->model->step_code;
+    int resident;
+    GPU_TRY(sim, code->resident_blocks(&resident));
+    resident = (int)gpu_clamp((uint64_t)resident, 1, MOST_BLOCKS_PER_MULTIPROCESSOR);
+    *blocks = (unsigned)(resident * ((const gpu_engine *)sim->engine)->multiprocessors);
+    return GENNC_OK;
+}
+
+static void size_grid(gennc_sim *sim, unsigned most) {
+    const gennc_model *model = sim->model;
+    gpu_engine *engine = sim->engine;
+    uint64_t wanted = gpu_clamp(engine->neurons.count,
+                                (uint64_t)engine->delivery.count * model->window, UINT64_MAX);
+    for (uint32_t i = 0;
+         model->after_step != GENNC_NONE && i < engine->updates[model->after_step].phase_count; i++)
+        wanted = gpu_clamp(wanted, engine->updates[model->after_step].phases[i].count, UINT64_MAX);
+    engine->grid = (unsigned)gpu_clamp(wanted, 1, most);
+}
+
+gennc_status gpu_plan_step(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    unsigned blocks;
+    GENNC_TRY(most_blocks(sim, &blocks));
+    GENNC_TRY(make_spike_lists(sim));
+    const size_t bytes = ((size_t)model->population_count + 1) * sizeof(gpu_task);
+    gpu_task *tasks = malloc(bytes);
+    if (!tasks) return gennc_out_of_memory(sim, bytes, "tables");
+    gennc_status status = plan_neurons(sim, tasks);
+    if (status == GENNC_OK) status = gpu_plan_delivery(sim, blocks);
+    free(tasks);
+    size_grid(sim, blocks);
+    return status;
+}
