@@ -22,7 +22,7 @@ const char *join_path(Arena *arena, const char *folder, const char *name) {
 }
 
 bool report_system_error(Diagnostics *diagnostics, const char *action, const char *path) {
-    report_error(diagnostics, (Span){0}, "cannot %s '%s': %s", action, path, strerror(errno));
+    report_error(diagnostics, (Span){0}, "cannot %s `%s`: %s", action, path, strerror(errno));
     return false;
 }
 

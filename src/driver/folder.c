@@ -60,7 +60,7 @@ static bool refuse(const Folder *folder, const char *name, Owner owner) {
     Diagnostics *diagnostics = folder->diagnostics;
     const char *path = join_path(folder->arena, folder->path, name);
     if (owner == UNREADABLE) return report_system_error(diagnostics, "write", path);
-    report_error(diagnostics, (Span){0}, "'%s' would be overwritten, but %s", path,
+    report_error(diagnostics, (Span){0}, "`%s` would be overwritten, but %s", path,
                  owner == EDITED ? "it has changed since gennc wrote it"
                                  : "gennc did not write it");
     report_help(diagnostics, "move or delete it, or give -o another folder");

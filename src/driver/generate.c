@@ -21,7 +21,7 @@ typedef struct {
 static const char *escape_for_make(Diagnostics *diagnostics, const char *path, bool is_target) {
     if (strpbrk(path, "\n\t;\\"))
         report_error(diagnostics, (Span){0},
-                     "make has no way to name '%s', which holds a newline, tab, ';' or '\\'", path);
+                     "make has no way to name `%s`, which holds a newline, tab, ';' or '\\'", path);
     Text escaped = {.arena = diagnostics->arena};
     for (const char *at = path; *at; at++) {
         if (*at == '=')
@@ -79,7 +79,7 @@ static bool stage_rule(Staging *staging, const Rule *rule) {
     if (may_replace(diagnostics->arena, rule))
         return stage_file(staging, rule->path, rule->text, strlen(rule->text));
     report_error(diagnostics, (Span){0},
-                 "'%s' would be overwritten, but it is not this model's dependency file",
+                 "`%s` would be overwritten, but it is not this model's dependency file",
                  rule->path);
     report_help(diagnostics, "move or delete it, or give -MF another file");
     return false;

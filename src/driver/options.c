@@ -70,14 +70,14 @@ typedef struct {
 
 static void suggest(Reader *reader, const char *word, Strings candidates) {
     const char *closest = closest_name(word, candidates);
-    if (closest) report_help(reader->diagnostics, "did you mean '%s'?", closest);
+    if (closest) report_help(reader->diagnostics, "did you mean `%s`?", closest);
 }
 
 static bool refuse_unknown_option(Reader *reader, const char *word) {
     Strings names = {0};
     for (const struct option *option = long_options; option->name; option++)
         PUSH(reader->arena, names, arena_format(reader->arena, "--%s", option->name));
-    report_error(reader->diagnostics, (Span){0}, "'%s' is not an option", word);
+    report_error(reader->diagnostics, (Span){0}, "`%s` is not an option", word);
     suggest(reader, arena_substring(reader->arena, word, strcspn(word, "=")), names);
     return false;
 }
@@ -112,7 +112,7 @@ static bool take_backend(Reader *reader) {
     bool is_cuda = strcmp(optarg, "cuda") == 0;
     reader->options->compile.backend = is_cuda ? BACKEND_CUDA : BACKEND_C;
     return is_cuda || strcmp(optarg, "c") == 0 ||
-           REFUSE(reader, "--backend takes 'c' or 'cuda', not '%s'", optarg);
+           REFUSE(reader, "--backend takes 'c' or 'cuda', not `%s`", optarg);
 }
 
 // The name goes into a Makefile, where other characters would have a meaning.
@@ -121,7 +121,7 @@ static bool take_arch(Reader *reader) {
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-";
     reader->options->arch = optarg;
     return (*optarg && !optarg[strspn(optarg, allowed)]) ||
-           REFUSE(reader, "--arch takes a name such as x86-64-v3 or sm_90, not '%s'", optarg);
+           REFUSE(reader, "--arch takes a name such as x86-64-v3 or sm_90, not `%s`", optarg);
 }
 
 static bool take_strategy(Reader *reader) {
@@ -134,7 +134,7 @@ static bool take_define(Reader *reader) {
     const char *equals = strchr(optarg, '=');
     PUSH(reader->arena, reader->options->compile.defines, optarg);
     return (equals && equals != optarg && equals[1]) ||
-           REFUSE(reader, "-D takes NAME=VALUE, not '%s'", optarg);
+           REFUSE(reader, "-D takes NAME=VALUE, not `%s`", optarg);
 }
 
 static void pass_to_program(Reader *reader, const struct option *option) {
@@ -189,9 +189,9 @@ static bool take_operands(Reader *reader) {
     if (operands.count == model + 1) return true;
 
     if (model == 1 || strchr(operands.items[0], '.'))
-        return REFUSE(reader, "gennc takes one model file, but was given '%s' and '%s'",
+        return REFUSE(reader, "gennc takes one model file, but was given `%s` and `%s`",
                       operands.items[model], operands.items[model + 1]);
-    report_error(reader->diagnostics, (Span){0}, "'%s' is not a command", operands.items[0]);
+    report_error(reader->diagnostics, (Span){0}, "`%s` is not a command", operands.items[0]);
     suggest(reader, operands.items[0], commands);
     return false;
 }
@@ -208,7 +208,7 @@ static bool check_combination(Reader *reader) {
         return REFUSE(reader, "-MF, -MT and -MP need -M or -MD");
     if (options->command == COMMAND_GENERATE)
         return options->folder || dependencies->instead_of_output ||
-               REFUSE(reader, "say what to do with '%s': add '-o DIR', or use 'gennc run'",
+               REFUSE(reader, "say what to do with `%s`: add '-o DIR', or use 'gennc run'",
                       options->compile.model_path);
     return (!options->folder && !dependencies->wanted) ||
            REFUSE(reader, "'gennc %s' writes no sources, so it takes no %s",

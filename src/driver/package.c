@@ -147,7 +147,7 @@ static void add_makefile(Arena *arena, Package *package) {
 bool check_package_name(Diagnostics *diagnostics, const char *name) {
     if (strcasecmp(name, "makefile") != 0 && strcmp(name, "GNUmakefile") != 0) return true;
     report_error(diagnostics, (Span){0},
-                 "a model cannot be named '%s', as make would take its program for a makefile",
+                 "a model cannot be named `%s`, as make would take its program for a makefile",
                  name);
     report_help(diagnostics, "name it with 'model NAME { }'");
     return false;

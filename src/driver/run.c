@@ -36,7 +36,7 @@ static bool find_emulator(Build *build) {
     const char *library = join_path(build->arena, build->emulator, "libsimt.a");
     if (access(library, R_OK) == 0) return true;
     report_error(build->diagnostics, (Span){0},
-                 "GENNC_CUDA_EMULATE works only in gennc's build tree, and there is no '%s'",
+                 "GENNC_CUDA_EMULATE works only in gennc's build tree, and there is no `%s`",
                  library);
     report_help(build->diagnostics, "run 'make tests/simt/libsimt.a' there, and use its gennc");
     return false;
@@ -97,7 +97,7 @@ static bool run_make(const Build *build) {
     size_t length;
     const char *log = read_file(build->arena, build->log, &length);
     if (log) fputs(log, stderr);
-    report_error(build->diagnostics, (Span){0}, "building '%s' failed; its sources are in '%s'",
+    report_error(build->diagnostics, (Span){0}, "building `%s` failed; its sources are in `%s`",
                  build->package->name, build->folder);
     return false;
 }
