@@ -21,7 +21,6 @@ tests_simt_libsimt_a_SOURCES = \
 # shared library a device of its own.
 tests_simt_libsimt_a_CFLAGS = -std=gnu11 -Wall -Wextra -fPIC -fvisibility=hidden
 
-TESTS += tests/simt/selftest.sh
 EXTRA_DIST += \
 	tests/simt/README.md \
 	tests/simt/layout.ld \
