@@ -280,3 +280,14 @@ generated/embedded_runtime.c: build-aux/embed.sh Makefile $(runtime_headers) $(r
 .DELETE_ON_ERROR:
 
 include tests/tests.mk
+
+## Benchmarks
+
+EXTRA_DIST += bootstrap CHANGELOG.md models/benchmarks/time-workloads
+time_workloads = $(srcdir)/models/benchmarks/time-workloads --gennc ./gennc$(EXEEXT)
+
+.PHONY: bench bench-gpu
+bench: gennc$(EXEEXT)
+	$(time_workloads)
+bench-gpu: gennc$(EXEEXT)
+	$(time_workloads) --backend cuda
