@@ -66,6 +66,11 @@ gennc_status gennc_host_allocate(gennc_host *host, uint32_t slot, uint64_t count
     return bind_args(host);
 }
 
+gennc_status gennc_host_blame(gennc_host *host, gennc_site site, gennc_status status) {
+    if (status != GENNC_ERROR_ARGUMENT) return status;
+    return gennc_fail_at(host->sim, site, "%s", gennc_error(host->sim));
+}
+
 gennc_status gennc_call_host(gennc_sim *sim, int32_t call) {
     if (call == GENNC_NONE) return GENNC_OK;
     gennc_host host = {.sim = sim, .call = &sim->model->calls[call]};

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     Text out;
@@ -30,6 +31,17 @@ static void list_memory(Explainer *explainer, const char *name, const char *type
               count < 0 ? "known at start" : size_text(explainer->arena, count * bytes_each));
 }
 
+// Only a snippet's formula knows its synapses beforehand.
+static const char *shape_text(Explainer *explainer, Shape shape, Dimensions dimensions) {
+    const char *text = dimensions_text(explainer->arena, dimensions);
+    const double count = shape.axes & AXES_SYNAPSE && shape.synapses->snippet
+                             ? expected_synapses(shape.synapses)
+                             : -1;
+    return count < 0 ? text
+                     : arena_format(explainer->arena, "%.*sabout %.0f]", (int)strcspn(text, "?"),
+                                    text, count);
+}
+
 static bool is_folded_into_rows(const Buffer *buffer) {
     const Group *synapses = buffer->shape.axes & AXES_SYNAPSE ? buffer->shape.synapses : NULL;
     return synapses && synapses->stored_delay == buffer && !synapses->ring;
@@ -50,8 +62,7 @@ static void explain_buffer(Explainer *explainer, const Buffer *buffer) {
         count *= owner->stored_delay && !owner->delay_limit ? -1 : exp2(ceil(log2(slots)));
     }
     list_memory(explainer, buffer->name, type_name(buffer->type),
-                dimensions_text(explainer->arena, dimensions),
-                count * shape_batches(network, shape),
+                shape_text(explainer, shape, dimensions), count * shape_batches(network, shape),
                 is_folded_into_rows(buffer) ? 0 : type_bytes(buffer->type));
 }
 
@@ -64,13 +75,11 @@ static void explain_memory(Explainer *explainer) {
     const Type target = strategy_is(program->targets, TARGETS_NARROW) ? TYPE_U16 : TYPE_U32;
     EACH (group, program->network.synapses) {
         if ((*group)->wiring == WIRING_DENSE) continue;
-        const double count = expected_synapses(*group);
+        const Shape shape = {.axes = AXES_SYNAPSE, .synapses = *group};
         list_memory(explainer, arena_format(explainer->arena, "%s.post", (*group)->name),
                     type_name(target),
-                    count < 0 ? "[?]"
-                              : arena_format(explainer->arena, "[%s%.0f]",
-                                             (*group)->snippet ? "about " : "", count),
-                    count, type_bytes(target));
+                    shape_text(explainer, shape, shape_dimensions(&program->network, shape)),
+                    expected_synapses(*group), type_bytes(target));
     }
     text_line(out, "  total: %s%s, apart from row tables and spike queues",
               explainer->is_incomplete ? "at least " : "",
@@ -103,6 +112,8 @@ static void explain_call(Explainer *explainer, const Call *call) {
 static void explain_step(Explainer *explainer) {
     const Program *program = explainer->program;
     text_line(&explainer->out, "A step");
+    if (program->launch || program->projections.count > 0)
+        text_line(&explainer->out, "  as a whole");
     explain_strategy(explainer, program->launch);
     if (program->projections.count > 0) explain_strategy(explainer, program->targets);
     EACH (projection, program->projections) {

@@ -10,6 +10,13 @@ static size_t slot_of(const Kernel *kernel, const Symbol *argument) {
     return slot;
 }
 
+// For a call whose arguments only the runtime can check.
+static void print_blamed_call(Printer *printer, Span span, const char *call) {
+    text_line(printer->out, "GENNC_TRY(gennc_host_blame(host, (gennc_site)%s,",
+              site_literal(printer->arena, span));
+    text_line(printer->out, "                           %s));", call);
+}
+
 static void print_effect(Printer *printer, const Stmt *stmt) {
     Text *out = printer->out;
     Expr *const *operands = stmt->operands.items;
@@ -32,7 +39,10 @@ static void print_effect(Printer *printer, const Stmt *stmt) {
         text_line(out, "GENNC_TRY(gennc_print(host->sim, %s, stdout));", text);
         break;
     case EFFECT_SAVE: text_line(out, "GENNC_TRY(gennc_save(host->sim, %s));", text); break;
-    case EFFECT_SET_TIME: text_line(out, "GENNC_TRY(gennc_set_time(host->sim, %s));", first); break;
+    case EFFECT_SET_TIME:
+        print_blamed_call(printer, stmt->span,
+                          arena_format(printer->arena, "gennc_set_time(host->sim, %s)", first));
+        break;
     case EFFECT_GET_TIME:
         if (stmt->symbol->reads > 0)
             text_line(out, "const %s %s = gennc_time(host->sim);", type_name(stmt->symbol->type),
@@ -40,8 +50,10 @@ static void print_effect(Printer *printer, const Stmt *stmt) {
         break;
     case EFFECT_GET:
         text_line(out, "%s %s;", type_name(stmt->symbol->type), result);
-        text_line(out, "GENNC_TRY(gennc_get_range(host->sim, %s, %s, &%s, %s, 1));", text,
-                  api_type(stmt->symbol->type), result, first);
+        print_blamed_call(printer, stmt->span,
+                          arena_format(printer->arena,
+                                       "gennc_get_range(host->sim, %s, %s, &%s, %s, 1)", text,
+                                       api_type(stmt->symbol->type), result, first));
         break;
     default: print_printf(printer, stmt);
     }

@@ -45,10 +45,9 @@ static void close_table(Tables *tables) {
     text_line(&tables->out, "};");
 }
 
-static const char *site(Tables *tables, Span span) {
-    return arena_format(tables->arena, "{%s, %s}",
-                        quoted(tables, span_location(tables->arena, span)),
-                        quoted(tables, span_excerpt(tables->arena, span)));
+const char *site_literal(Arena *arena, Span span) {
+    return arena_format(arena, "{%s, %s}", c_string_literal(arena, span_location(arena, span)),
+                        c_string_literal(arena, span_excerpt(arena, span)));
 }
 
 static const char *list(Tables *tables, const char *type, Strings items, size_t per_line) {
@@ -81,7 +80,7 @@ static const char *source(Tables *tables, const Origin *origin, Type type) {
     if (origin->path) text_append(&text, ", .path = %s", quoted(tables, origin->path));
     if (origin->call) text_append(&text, ", .call = %u", origin->call->index);
     if (origin->span.source && origin->kind >= FROM_LIST && !origin->call)
-        text_append(&text, ", .site = %s", site(tables, origin->span));
+        text_append(&text, ", .site = %s", site_literal(tables->arena, origin->span));
     text_append(&text, "}");
     return text_string(&text);
 }
@@ -122,7 +121,8 @@ static void print_population(Tables *tables, const Group *population) {
 static void print_synapses(Tables *tables, const Group *group) {
     static const char *const wirings[] = {"DENSE", "BY_ROW", "BY_COLUMN", "EDGES"};
     Text *out = &tables->out;
-    text_line(out, "{%s, %s,", quoted(tables, group->name), site(tables, group->span));
+    text_line(out, "{%s, %s,", quoted(tables, group->name),
+              site_literal(tables->arena, group->span));
     text_line(out, " .source = %u, .target = %u, GENNC_%s, .host_init = %d, .build = %d,",
               group->source->index, group->target->index, wirings[group->wiring],
               call_index(group->host_init), call_index(group->build));
@@ -250,7 +250,7 @@ static void print_tables(Tables *tables) {
     print_calls(tables);
     if (open_table(tables, "fault_site", "faults", program->faults.count, NULL)) {
         EACH (fault, program->faults)
-            text_line(&tables->out, "{%s,\n     %s},", site(tables, fault->span),
+            text_line(&tables->out, "{%s,\n     %s},", site_literal(tables->arena, fault->span),
                       quoted(tables, fault->message));
         close_table(tables);
     }

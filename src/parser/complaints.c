@@ -163,6 +163,8 @@ static void offer_help(Parser *parser, size_t at, const TokenSet *expected) {
         report_help(diagnostics, "a constant takes its value's type: 'const NAME = value;'");
     else if (kind == TOKEN_TYPE_WORD && expected->has[TOKEN_RBRACE] && expected->has[TOKEN_NAME])
         report_help(diagnostics, "a member starts with its kind, as in 'var scalar V;'");
+    else if (kind == TOKEN_TYPE_WORD && expected->has[TOKEN_IF] && expected->has[TOKEN_LITERAL])
+        report_help(diagnostics, "a declaration here needs braces around it");
     else if (is_word && expected->has[TOKEN_NAME] && !expected->has[TOKEN_RBRACE])
         report_help(diagnostics, "'%s' is reserved, so it cannot be a name", text_at(parser, at));
     else if (kind == TOKEN_LBRACE && expected->has[TOKEN_LITERAL])

@@ -163,6 +163,9 @@ typedef gennc_status gennc_host_kernel(gennc_host *host);
 // Gives the array whose address is args[slot] `count` zeros, and brings args up to date.
 gennc_status gennc_host_allocate(gennc_host *host, uint32_t slot, uint64_t count);
 
+// Passes on the status of an API call, and places its complaint about an argument at `site`.
+gennc_status gennc_host_blame(gennc_host *host, gennc_site site, gennc_status status);
+
 // Reads a whole CSV file. Only a model that names one refers to it, and so needs its library.
 typedef struct gennc_table gennc_table;
 typedef gennc_status gennc_table_reader(gennc_sim *sim, const gennc_source *source,
