@@ -21,7 +21,7 @@ typedef struct {
 static const char *escape_for_make(Diagnostics *diagnostics, const char *path, bool is_target) {
     if (strpbrk(path, "\n\t;\\"))
         report_error(diagnostics, (Span){0},
-                     "make has no way to name `%s`, which holds a newline, tab, ';' or '\\'", path);
+                     "make has no way to name `%s`, which holds a newline, tab, `;` or `\\`", path);
     Text escaped = {.arena = diagnostics->arena};
     for (const char *at = path; *at; at++) {
         if (*at == '=')

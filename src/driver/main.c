@@ -34,7 +34,7 @@ static void process_model(Diagnostics *diagnostics, const Options *options) {
 static int perform(Diagnostics *diagnostics, int argc, char **argv) {
     Options options;
     if (!parse_options(diagnostics, argc, argv, &options)) {
-        report_help(diagnostics, "'gennc --help' lists the commands and options");
+        report_help(diagnostics, "`gennc --help` lists the commands and options");
         return EXIT_USAGE;
     }
     if (options.command == COMMAND_HELP)

@@ -112,7 +112,7 @@ static bool take_backend(Reader *reader) {
     bool is_cuda = strcmp(optarg, "cuda") == 0;
     reader->options->compile.backend = is_cuda ? BACKEND_CUDA : BACKEND_C;
     return is_cuda || strcmp(optarg, "c") == 0 ||
-           REFUSE(reader, "--backend takes 'c' or 'cuda', not `%s`", optarg);
+           REFUSE(reader, "--backend takes `c` or `cuda`, not `%s`", optarg);
 }
 
 // The name goes into a Makefile, where other characters would have a meaning.
@@ -202,16 +202,16 @@ static bool check_combination(Reader *reader) {
     bool shapes_rule =
         dependencies->path || dependencies->targets.count || dependencies->phony_sources;
     if (options->command != COMMAND_RUN && options->program_arguments.count > 0)
-        return REFUSE(reader, "%s is an option of 'gennc run' and of the generated program",
+        return REFUSE(reader, "%s is an option of `gennc run` and of the generated program",
                       options->program_arguments.items[0]);
     if (shapes_rule && !dependencies->wanted)
         return REFUSE(reader, "-MF, -MT and -MP need -M or -MD");
     if (options->command == COMMAND_GENERATE)
         return options->folder || dependencies->instead_of_output ||
-               REFUSE(reader, "say what to do with `%s`: add '-o DIR', or use 'gennc run'",
+               REFUSE(reader, "say what to do with `%s`: add `-o DIR`, or use `gennc run`",
                       options->compile.model_path);
     return (!options->folder && !dependencies->wanted) ||
-           REFUSE(reader, "'gennc %s' writes no sources, so it takes no %s",
+           REFUSE(reader, "`gennc %s` writes no sources, so it takes no %s",
                   command_names[options->command], options->folder ? "-o" : "-M or -MD");
 }
 

@@ -149,7 +149,7 @@ bool check_package_name(Diagnostics *diagnostics, const char *name) {
     report_error(diagnostics, (Span){0},
                  "a model cannot be named `%s`, as make would take its program for a makefile",
                  name);
-    report_help(diagnostics, "name it with 'model NAME { }'");
+    report_help(diagnostics, "name it with `model NAME { }`");
     return false;
 }
 

@@ -38,7 +38,7 @@ static bool find_emulator(Build *build) {
     report_error(build->diagnostics, (Span){0},
                  "GENNC_CUDA_EMULATE works only in gennc's build tree, and there is no `%s`",
                  library);
-    report_help(build->diagnostics, "run 'make tests/simt/libsimt.a' there, and use its gennc");
+    report_help(build->diagnostics, "run `make tests/simt/libsimt.a` there, and use its gennc");
     return false;
 }
 

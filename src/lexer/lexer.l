@@ -46,11 +46,11 @@ curly_quote   \xe2\x80[\x98\x99\x9c\x9d]
 "++"|"--"|"&&"|"||"|"->"|[][(){}.,:;?~$]       return LEXEME_PUNCTUATOR;
 
 {comment_open}"*"* {
-    return fault(yyextra, "this comment never ends", "close it with '*/'");
+    return fault(yyextra, "this comment never ends", "close it with `*/`");
 }
 {string_open}\\? {
     return fault(yyextra, "this string does not end on its line",
-                 "close it with '\"'; adjacent strings are joined");
+                 "close it with `\"`; adjacent strings are joined");
 }
 {char_open}\\? {
     return fault(yyextra, "this single quote is never closed", "remove it, or close it");
@@ -60,8 +60,8 @@ curly_quote   \xe2\x80[\x98\x99\x9c\x9d]
                  "write plain double quotes: \"...\"");
 }
 "#"{line_rest} {
-    fault(yyextra, "'#' has no meaning: GDL has no preprocessor",
-          "use 'import \"file.gdl\";', 'const NAME = value;' or '// comment'");
+    fault(yyextra, "`#` has no meaning: GDL has no preprocessor",
+          "use `import \"file.gdl\";`, `const NAME = value;` or `// comment`");
 }
 [\x80-\xff]+|.      return stray_character(yyextra, yytext);
 <<EOF>>             return LEXEME_END;
@@ -78,8 +78,8 @@ static const char *advice_on(uint32_t character) {
     if (character == 0xa0 || (character >= 0x2000 && character <= 0x200b) || character == 0x202f)
         return "it is a special kind of space; replace it with a plain one";
     if (character == 0x2212 || (character >= 0x2010 && character <= 0x2015))
-        return "it is a typographic dash; replace it with '-'";
-    return "outside comments and strings, write names in ASCII letters, digits and '_'";
+        return "it is a typographic dash; replace it with `-`";
+    return "outside comments and strings, write names in ASCII letters, digits and `_`";
 }
 
 static LexemeKind stray_character(Scan *scan, const char *text) {
@@ -87,7 +87,7 @@ static LexemeKind stray_character(Scan *scan, const char *text) {
     uint32_t character = utf8_next(&text);
     if (character == NOT_UTF8) return fault(scan, "this is not UTF-8", "save the file as UTF-8");
     const char *words = character > ' ' && character <= '~'
-                            ? arena_format(arena, "stray character '%c'", (char)character)
+                            ? arena_format(arena, "stray character `%c`", (char)character)
                             : arena_format(arena, "stray character U+%04X", (unsigned)character);
     return fault(scan, words, advice_on(character));
 }

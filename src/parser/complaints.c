@@ -27,7 +27,7 @@ static const char *describe_found(const Parser *parser, size_t lexeme) {
     const char *text = text_at(parser, lexeme);
     if (kind == TOKEN_YYEOF) return "the end of the text";
     if (kind == TOKEN_STRING && strlen(text) > LONGEST_QUOTE) return "a string";
-    return arena_format(parser->arena, "'%s'", text);
+    return arena_format(parser->arena, "`%s`", text);
 }
 
 static Strings spellings_of(Parser *parser, const TokenSet *set, TokenKind first, TokenKind last) {
@@ -57,7 +57,7 @@ static Strings list_expected(Parser *parser, TokenSet set) {
     if (has[TOKEN_IF]) add_spellings(parser, TOKEN_IF, &words);
     if (has[TOKEN_WHILE]) add_spellings(parser, TOKEN_WHILE, &words);
     EACH (word, words)
-        PUSH(arena, wanted, arena_format(arena, "'%s'", *word));
+        PUSH(arena, wanted, arena_format(arena, "`%s`", *word));
     if (has[TOKEN_SIGN]) PUSH(arena, wanted, "an operator");
     if (has[TOKEN_YYEOF]) PUSH(arena, wanted, "nothing more");
     return wanted;
@@ -79,7 +79,7 @@ static void note_opener(Parser *parser, size_t at, TokenKind opener, TokenKind c
         TokenKind kind = token_at(parser, --at);
         depth += kind == closer;
         if (kind == opener && depth-- == 0) {
-            report_note(parser->diagnostics, span_at(parser, at), "this '%s' is still open",
+            report_note(parser->diagnostics, span_at(parser, at), "this `%s` is still open",
                         text_at(parser, at));
             return;
         }
@@ -87,7 +87,7 @@ static void note_opener(Parser *parser, size_t at, TokenKind opener, TokenKind c
 }
 
 void report_unclosed_brace(Parser *parser, size_t before) {
-    report_error(parser->diagnostics, span_at(parser, before), "expected '}' before %s",
+    report_error(parser->diagnostics, span_at(parser, before), "expected `}` before %s",
                  describe_found(parser, before));
     note_opener(parser, before, TOKEN_LBRACE, TOKEN_RBRACE);
 }
@@ -95,7 +95,7 @@ void report_unclosed_brace(Parser *parser, size_t before) {
 void report_missing_semicolon(Parser *parser, size_t before) {
     Span gap = span_at(parser, before - 1);
     gap.begin = gap.end;
-    report_error(parser->diagnostics, gap, "expected ';' after %s, found %s",
+    report_error(parser->diagnostics, gap, "expected `;` after %s, found %s",
                  describe_found(parser, before - 1), describe_found(parser, before));
 }
 
@@ -116,28 +116,28 @@ static bool refuse_c_feature(Parser *parser, size_t at, const TokenSet *expected
     if (kind == TOKEN_UNSUPPORTED && (wants_operand || !expected->has[TOKEN_NAME]))
         return refuse(
             parser, at,
-            arena_format(parser->arena, "GDL does not have C's '%s'", text_at(parser, at)),
+            arena_format(parser->arena, "GDL does not have C's `%s`", text_at(parser, at)),
             terminal_at(parser, at)->refusal);
     if (is_spelt(parser, at, "*") && wants_operand && at > 0 && is_spelt(parser, at - 1, "*"))
-        return refuse(parser, at, "there is no operator '**'", "write pow(x, y)");
+        return refuse(parser, at, "there is no operator `**`", "write pow(x, y)");
     if (is_spelt(parser, at, "*") && (follows_type || expected->has[TOKEN_BREAK] ||
                                       (wants_operand && token_before(parser, at, 1) != TOKEN_SIGN)))
-        return refuse(parser, at, "this '*' has no left operand, and GDL has no pointers",
-                      "declare an 'array' member, and index it as name[i]");
+        return refuse(parser, at, "this `*` has no left operand, and GDL has no pointers",
+                      "declare an `array` member, and index it as name[i]");
     if (kind == TOKEN_BIT_AND && wants_operand)
-        return refuse(parser, at, "GDL has no address-of operator '&'", "use the variable itself");
+        return refuse(parser, at, "GDL has no address-of operator `&`", "use the variable itself");
     if (kind == TOKEN_LBRACKET && follows_declarator)
         return refuse(parser, at, "a variable cannot be declared as an array",
-                      "declare an 'array' member, or a list with 'const NAME = [...];'");
+                      "declare an `array` member, or a list with `const NAME = [...];`");
     if (kind == TOKEN_LPAREN && follows_declarator)
         return refuse(parser, at, "GDL has no function definitions",
-                      "write the expression in place, or as a 'derived' member");
+                      "write the expression in place, or as a `derived` member");
     return false;
 }
 
 static bool suggest(Parser *parser, size_t at, Strings candidates) {
     const char *closest = closest_name(text_at(parser, at), candidates);
-    if (closest) report_help(parser->diagnostics, "did you mean '%s'?", closest);
+    if (closest) report_help(parser->diagnostics, "did you mean `%s`?", closest);
     return closest != NULL;
 }
 
@@ -160,17 +160,17 @@ static void offer_help(Parser *parser, size_t at, const TokenSet *expected) {
     if (kind == TOKEN_NAME)
         help_with_name(parser, at, expected);
     else if (kind == TOKEN_TYPE_WORD && token_before(parser, at, 1) == TOKEN_CONST)
-        report_help(diagnostics, "a constant takes its value's type: 'const NAME = value;'");
+        report_help(diagnostics, "a constant takes its value's type: `const NAME = value;`");
     else if (kind == TOKEN_TYPE_WORD && expected->has[TOKEN_RBRACE] && expected->has[TOKEN_NAME])
-        report_help(diagnostics, "a member starts with its kind, as in 'var scalar V;'");
+        report_help(diagnostics, "a member starts with its kind, as in `var scalar V;`");
     else if (kind == TOKEN_TYPE_WORD && expected->has[TOKEN_IF] && expected->has[TOKEN_LITERAL])
         report_help(diagnostics, "a declaration here needs braces around it");
     else if (is_word && expected->has[TOKEN_NAME] && !expected->has[TOKEN_RBRACE])
-        report_help(diagnostics, "'%s' is reserved, so it cannot be a name", text_at(parser, at));
+        report_help(diagnostics, "`%s` is reserved, so it cannot be a name", text_at(parser, at));
     else if (kind == TOKEN_LBRACE && expected->has[TOKEN_LITERAL])
         report_help(diagnostics, "a list is written in square brackets: [1, 2]");
     else if (kind == TOKEN_EQUALS && expected->has[TOKEN_EQUALITY])
-        report_help(diagnostics, "write '==' to compare");
+        report_help(diagnostics, "write `==` to compare");
 }
 
 void report_unexpected(Parser *parser, size_t at, const TokenSet *expected) {

@@ -4,7 +4,7 @@
 void report_too_deep(Parser *parser, Span span) {
     report_error(parser->diagnostics, span, "this is nested more than %d levels deep",
                  DEEPEST_TREE);
-    report_help(parser->diagnostics, "each operator of a chain and each 'else if' is a level; "
+    report_help(parser->diagnostics, "each operator of a chain and each `else if` is a level; "
                                      "give parts of it names of their own");
 }
 

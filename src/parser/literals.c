@@ -27,7 +27,7 @@ static Term *real_literal(Parser *parser, Span span, const char *text) {
     } else if (strcasecmp(suffix, "d") == 0) {
         term->type = WRITTEN_DOUBLE;
     } else if (*suffix || (is_hexadecimal(text) && !strpbrk(text, "pP"))) {
-        report_error(parser->diagnostics, span, "'%s' is not a number", text);
+        report_error(parser->diagnostics, span, "`%s` is not a number", text);
         report_help(parser->diagnostics,
                     "write a scalar as 1.0 or 1e-3, a float as 1.0f and a double as 1.0d");
     }
@@ -62,16 +62,16 @@ static Term *integer_literal(Parser *parser, Span span, const char *text) {
     WrittenType type = integer_type(value, is_decimal, is_unsigned, strpbrk(suffix, "lL") != NULL);
 
     if (isdigit((unsigned char)*suffix)) {
-        report_error(parser->diagnostics, span, "'%s' has the digit %c, but is octal", text,
+        report_error(parser->diagnostics, span, "`%s` has the digit %c, but is octal", text,
                      *suffix);
         report_help(parser->diagnostics, "a leading 0 makes a number octal, as in C; remove it");
     } else if (!is_integer_suffix(suffix)) {
-        report_error(parser->diagnostics, span, "'%s' is not a number", text);
+        report_error(parser->diagnostics, span, "`%s` is not a number", text);
         report_help(parser->diagnostics,
-                    "an integer may end only in 'u' or 'l', and a float is written as 1.0f");
+                    "an integer may end only in `u` or `l`, and a float is written as 1.0f");
     } else if (overflows) {
         report_error(parser->diagnostics, span, "%s is too large for a 64-bit integer", text);
-        report_help(parser->diagnostics, "add '.0' to make it a real number");
+        report_help(parser->diagnostics, "add `.0` to make it a real number");
     }
     Term *term = literal(parser, TERM_INTEGER, type, span);
     term->integer = value;
@@ -117,7 +117,7 @@ static char take_byte(Parser *parser, Span *rest) {
     rest->begin = escape.end;
     if (value <= UINT8_MAX) return (char)value;
     report_error(parser->diagnostics, escape, "this escape sequence stands for no character");
-    report_help(parser->diagnostics, "write a backslash as '\\\\'");
+    report_help(parser->diagnostics, "write a backslash as `\\\\`");
     return '?';
 }
 

@@ -13,9 +13,9 @@
     { .spelling = text, .kind = TOKEN_UNSUPPORTED, .refusal = advice }
 
 static const char no_structures[] = "declare a variable for each field";
-static const char no_storage[] = "a local needs only a type; what lasts between steps is a 'var'";
+static const char no_storage[] = "a local needs only a type; what lasts between steps is a `var`";
 static const char no_functions[] = "code defines no functions; write the expression in place";
-static const char real_types[] = "use 'scalar', 'float', 'double' or an integer type";
+static const char real_types[] = "use `scalar`, `float`, `double` or an integer type";
 
 // clang-format off
 static const Terminal terminals[] = {
@@ -43,10 +43,10 @@ static const Terminal terminals[] = {
     WORD("int16_t", TYPE_WORD), WORD("uint16_t", TYPE_WORD), WORD("int32_t", TYPE_WORD),
     WORD("uint32_t", TYPE_WORD), WORD("int64_t", TYPE_WORD), WORD("uint64_t", TYPE_WORD),
 
-    REFUSED("goto", "use 'if', a loop, 'break' or 'continue'"),
-    REFUSED("return", "a block runs to its end; put the rest of it under an 'if'"),
+    REFUSED("goto", "use `if`, a loop, `break` or `continue`"),
+    REFUSED("return", "a block runs to its end; put the rest of it under an `if`"),
     REFUSED("sizeof", "write the number, or len(xs) for the length of a constant list"),
-    REFUSED("enum", "declare constants with 'const NAME = value;'"),
+    REFUSED("enum", "declare constants with `const NAME = value;`"),
     REFUSED("typedef", "write the type in full"),
     REFUSED("struct", no_structures), REFUSED("union", no_structures),
     REFUSED("static", no_storage), REFUSED("extern", no_storage), REFUSED("auto", no_storage),

@@ -63,7 +63,7 @@ static bool combine(Specifiers words, WrittenType *type) {
 WrittenType specified_type(Parser *parser, Specifiers specifiers, Span span) {
     WrittenType type;
     if (!combine(specifiers, &type) || specifiers.has_two_bases)
-        report_error(parser->diagnostics, span, "'%s' is not a type that GDL has",
+        report_error(parser->diagnostics, span, "`%s` is not a type that GDL has",
                      span_text(parser->arena, span));
     return type;
 }

@@ -85,13 +85,14 @@ static const Rank *rank_errors(const Diagnostics *diagnostics) {
     return ranks;
 }
 
-static void render_message(Text *out, const Message *message) {
-    if (!message->severity) {
-        text_append(out, "help: %s\n", message->words);
-        return;
-    }
-    text_append(out, "%s: %s: %s\n%s", span_location(out->arena, message->span), message->severity,
-                message->words, span_excerpt(out->arena, message->span));
+// The way out comes last, after all the places.
+static void render(Text *out, const Diagnostic *diagnostic) {
+    EACH (message, diagnostic->messages)
+        if (message->severity)
+            text_append(out, "%s: %s: %s\n%s", span_location(out->arena, message->span),
+                        message->severity, message->words, span_excerpt(out->arena, message->span));
+    EACH (message, diagnostic->messages)
+        if (!message->severity) text_append(out, "help: %s\n", message->words);
 }
 
 const char *diagnostics_render(const Diagnostics *diagnostics) {
@@ -99,8 +100,7 @@ const char *diagnostics_render(const Diagnostics *diagnostics) {
     const Rank *ranks = rank_errors(diagnostics);
     size_t count = diagnostics->reported.count;
     for (size_t i = 0; i < count && i < MOST_ERRORS_SHOWN; i++)
-        EACH (message, diagnostics->reported.items[ranks[i].sequence]->messages)
-            render_message(&out, message);
+        render(&out, diagnostics->reported.items[ranks[i].sequence]);
     if (count > MOST_ERRORS_SHOWN)
         text_append(&out, "gennc: note: these are the first %d of %zu errors\n", MOST_ERRORS_SHOWN,
                     count);

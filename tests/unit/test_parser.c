@@ -35,7 +35,7 @@ static Term *value_of(const char *text) {
 
 static void expect_one_error(const char *words) {
     const char *said = diagnostics_render(&diagnostics);
-    ck_assert_msg(diagnostics.error_count == 1 && strstr(said, words), "no '%s' alone in:\n%s",
+    ck_assert_msg(diagnostics.error_count == 1 && strstr(said, words), "no `%s` alone in:\n%s",
                   words, said);
 }
 
@@ -165,23 +165,23 @@ START_TEST(else_if_nests_at_the_top_level) {
 END_TEST
 
 static const char *const mistakes[][2] = {
-    {"run { a = b c; }", "m:1:13: error: expected ';' or an operator, found 'c'"},
-    {"run { a = 1\n b = 2; }", "m:1:12: error: expected ';'"},
-    {"run { if (a b) { c; d; } else { e; } }", "found 'b'"},
-    {"run { for (int i = 0 j; i < 3; i++) a; }", "found 'j'"},
-    {"run { a = (1 + 2; }", "m:1:11: note: this '(' is still open"},
-    {"populaton A : 3 of M();", "did you mean 'population'?"},
-    {"neuron_model M { var flaot V; }", "did you mean 'float'?"},
-    {"neuron_model M {\n sim { a;\n}\npopulation A : 3 of M();", "m:4:1: error: expected '}'"},
-    {"neuron_model M {\n sim { a; } } b; c; }\n}\nrun { }", "found 'b'"},
+    {"run { a = b c; }", "m:1:13: error: expected `;` or an operator, found `c`"},
+    {"run { a = 1\n b = 2; }", "m:1:12: error: expected `;`"},
+    {"run { if (a b) { c; d; } else { e; } }", "found `b`"},
+    {"run { for (int i = 0 j; i < 3; i++) a; }", "found `j`"},
+    {"run { a = (1 + 2; }", "m:1:11: note: this `(` is still open"},
+    {"populaton A : 3 of M();", "did you mean `population`?"},
+    {"neuron_model M { var flaot V; }", "did you mean `float`?"},
+    {"neuron_model M {\n sim { a;\n}\npopulation A : 3 of M();", "m:4:1: error: expected `}`"},
+    {"neuron_model M {\n sim { a; } } b; c; }\n}\nrun { }", "found `b`"},
     {"const int N = 1;", "takes its value's type"},
     {"const a = {1, 2};", "square brackets"},
     {"run { int double; }", "expected a name"},
-    {"run { return; }", "C's 'return'"},
+    {"run { return; }", "C's `return`"},
     {"run { scalar *p; }", "pointers"},
     {"run { a = &b; }", "address-of"},
     {"run { int a[2]; }", "array"},
-    {"run { long double a; }", "'long double'"},
+    {"run { long double a; }", "`long double`"},
     {"const a = 9223372036854775808;", "too large"},
     {"const a = 1e39f;", "too large for a float"},
     {"const a = 08;", "octal"},
