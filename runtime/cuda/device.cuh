@@ -13,6 +13,8 @@
 #pragma nv_diag_suppress 111, 128, 177, 186, 550
 #endif
 
+// Left to guess how many blocks should fit, ptxas spills registers to make room for more.
+#define GENNC_LAUNCH_BOUNDS __launch_bounds__(GENNC_BLOCK_THREADS, 1)
 #define GENNC_DEVICE static __device__ __forceinline__
 #define GENNC_KERNEL(name)                                                                         \
     GENNC_DEVICE void name(const gennc_job &job, const gennc_arg *args, uint64_t item,             \
@@ -101,8 +103,7 @@ static constexpr int gennc_architectures[] = {__CUDA_ARCH_LIST__};
 #endif
 
 template <gennc_tile_function run_tile>
-static __global__ void __launch_bounds__(GENNC_BLOCK_THREADS)
-    gennc_run_phase(const gennc_launch launch) {
+static __global__ void GENNC_LAUNCH_BOUNDS gennc_run_phase(const gennc_launch launch) {
     const gennc_clock base = launch.clock ? *launch.clock : gennc_clock{}, offset = launch.now;
     const gennc_clock now = {base.step + offset.step, base.tick + offset.tick,
                              base.update_tick + offset.update_tick,

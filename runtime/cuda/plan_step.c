@@ -77,7 +77,7 @@ static void size_grid(gennc_sim *sim, unsigned most) {
 
 gennc_status gpu_plan_step(gennc_sim *sim) {
     const gennc_model *model = sim->model;
-    unsigned blocks;
+    unsigned blocks = 0;
     GENNC_TRY(most_blocks(sim, &blocks));
     GENNC_TRY(make_spike_lists(sim));
     const size_t bytes = ((size_t)model->population_count + 1) * sizeof(gpu_task);

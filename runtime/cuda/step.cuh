@@ -42,8 +42,7 @@ GENNC_DEVICE void gennc_wait_for_grid() {
 // No spike reaches a neuron within the window in which it was emitted. So all that arrives in a
 // window is delivered at once, and then each neuron takes the window's steps without waiting.
 template <gennc_tile_function deliver, gennc_tile_function advance, gennc_tile_function update>
-static __global__ void __launch_bounds__(GENNC_BLOCK_THREADS)
-    gennc_run_steps(const gennc_launch launch) {
+static __global__ void GENNC_LAUNCH_BOUNDS gennc_run_steps(const gennc_launch launch) {
     __shared__ gennc_kept_tile first_delivery, first_neurons;
     const gennc_phase delivery = launch.delivery, neurons = launch.phase;
     if (delivery.count > 0)

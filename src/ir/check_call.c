@@ -65,17 +65,34 @@ static Expr *draw_exponential(Checker *checker, const Term *call) {
                       EXPR_CALL_NAMED(checker->arena, "log", uniform->type, uniform));
 }
 
+// For angles up to a quarter turn. Unlike `sin`, it gives the same bits on every back end.
+static Expr *sine_series(Checker *checker, Expr *angle) {
+    enum { LAST_POWER = 21 };
+    Arena *arena = checker->arena;
+    angle = keep(checker, "angle", angle);
+    Expr *square = keep(checker, "angle_squared", expr_binary(arena, OP_MULTIPLY, angle, angle));
+    Expr *one = expr_real(arena, TYPE_F64, 1), *series = one;
+    for (int power = LAST_POWER; power > 1; power -= 2) {
+        Expr *ratio = expr_binary(arena, OP_MULTIPLY, square,
+                                  expr_real(arena, TYPE_F64, 1.0 / (power * (power - 1))));
+        series =
+            expr_binary(arena, OP_SUBTRACT, one, expr_binary(arena, OP_MULTIPLY, ratio, series));
+    }
+    return expr_binary(arena, OP_MULTIPLY, angle, series);
+}
+
 static Expr *draw_normal(Checker *checker, const Term *call) {
     Arena *arena = checker->arena;
     if (checker->evaluator->scalar == TYPE_F32)
         return EXPR_CALL_NAMED(arena, "normal", TYPE_F32, draw_word(checker, call));
-    // Box and Muller's transform keeps a double's precision.
+    // Box and Muller's transform keeps a double's precision. Half a turn covers all sines.
     Expr *square = expr_binary(arena, OP_MULTIPLY, expr_real(arena, TYPE_F64, 2),
                                draw_exponential(checker, call));
-    Expr *angle = expr_binary(arena, OP_MULTIPLY, expr_real(arena, TYPE_F64, 2 * M_PI),
-                              draw_uniform(checker, call));
+    Expr *centred = expr_binary(arena, OP_SUBTRACT, draw_uniform(checker, call),
+                                expr_real(arena, TYPE_F64, 0.5));
+    Expr *angle = expr_binary(arena, OP_MULTIPLY, expr_real(arena, TYPE_F64, M_PI), centred);
     return expr_binary(arena, OP_MULTIPLY, EXPR_CALL_NAMED(arena, "sqrt", TYPE_F64, square),
-                       EXPR_CALL_NAMED(arena, "cos", TYPE_F64, angle));
+                       sine_series(checker, angle));
 }
 
 static Expr *draw_log_normal(Checker *checker, const Term *call) {
