@@ -22,7 +22,7 @@ def cases(*folders):
     return pytest.mark.parametrize("case", paths, ids=lambda path: path.stem)
 
 
-value_cases = cases("core", "language", "modelling", "reductions")
+value_cases = cases("core", "language", "modelling", "reductions", "regressions")
 
 
 def directives(case, name):
@@ -103,7 +103,7 @@ def test_values_on_cuda(gennc, case):
     check_values(gennc, case, *CUDA)
 
 
-@cases("errors")
+@cases("errors", "regressions/errors")
 @pytest.mark.quick
 def test_errors(gennc, case):
     result = gennc("check", case, status=1)
@@ -111,7 +111,7 @@ def test_errors(gennc, case):
     check_errors(case, result.stderr)
 
 
-@cases("faults")
+@cases("faults", "regressions/faults")
 def test_faults_stop_the_run(gennc, backend, case):
     for threads in [()] if backend else [("--threads", 1), ("--threads", 3)]:
         result = gennc("run", case, "--quiet", *backend, *threads, status=1)

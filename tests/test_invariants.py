@@ -66,7 +66,7 @@ for (int to = 0; to < 3; to++) {
     }
 }
 synapses Dense : P[2] -> P[1] {
-    weight_update = StaticPulseDendriticDelay(g = Uniform(min = 0.0, max = 0.01), d = DELAY);
+    weight_update = StaticPulseDendriticDelay(g = Uniform(min = 0.0, max = 0.003), d = DELAY);
     postsynaptic = ExpCond(tau = 3.0, E = -80.0, V = P[1].V);
     axonal_delay_steps = SHORTEST + 9;
 }

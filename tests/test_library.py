@@ -111,23 +111,21 @@ def test_neuron_model(gennc, backend, name):
         np.testing.assert_allclose(run[f"P.{variable}"], expected, 1e-6, 1e-9, err_msg=variable)
 
 
+def like_python(arguments, *names):
+    """Calls of functions that the math module has too."""
+
+    def reference(name):
+        return lambda x, y, k: getattr(math, name)(*({"x": x, "y": y}[a] for a in arguments))
+
+    return {f"{name}({', '.join(arguments)})": reference(name) for name in names}
+
+
 # x runs over (0, 1), y over (-9, 9) and the integer k over -18 ... 18.
 FUNCTIONS = {
-    **{
-        f"{name}(y)": lambda x, y, k, f=getattr(math, name): f(y)
-        for name in (
-            *("sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "asinh", "exp", "expm1"),
-            *("ceil", "floor", "trunc", "fabs", "erf", "erfc"),
-        )
-    },
-    **{
-        f"{name}(x)": lambda x, y, k, f=getattr(math, name): f(x)
-        for name in ("asin", "acos", "atanh", "log", "log1p", "log2", "log10", "sqrt", "lgamma")
-    },
-    **{
-        f"{name}(x, y)": lambda x, y, k, f=getattr(math, name): f(x, y)
-        for name in ("atan2", "pow", "hypot", "copysign")
-    },
+    **like_python("y", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "asinh", "exp"),
+    **like_python("y", "expm1", "ceil", "floor", "trunc", "fabs", "erf", "erfc"),
+    **like_python("x", "asin", "acos", "atanh", "log", "log1p", "log2", "log10", "sqrt", "lgamma"),
+    **like_python("xy", "atan2", "pow", "hypot", "copysign"),
     "acosh(x + 2)": lambda x, y, k: math.acosh(x + 2),
     "cbrt(y)": lambda x, y, k: np.cbrt(y),
     "exp2(y)": lambda x, y, k: 2**y,

@@ -54,8 +54,8 @@ def binomial(n, p):
 
 
 def erlang(shape, scale):
-    return lambda x: 1 - sum(
-        math.exp(-x / scale) * (x / scale) ** k / math.factorial(k) for k in range(shape)
+    return lambda x: (
+        1 - sum(math.exp(-x / scale) * (x / scale) ** k / math.factorial(k) for k in range(shape))
     )
 
 
@@ -82,13 +82,14 @@ DRAWS = {
 def test_draws(gennc, backend, precision):
     """Draws are also independent between neurons, batch instances, steps and call sites."""
     numbers = range(len(DRAWS))
+    code = " ".join(f"before{i} = x{i}; x{i} = {call};" for i, call in enumerate(DRAWS))
     run = gennc.run(
         f"""
         model draws {{ precision = {precision}; batch_size = 2; }}
         neuron_model Drawer {{
             var scalar one = 1;
             var double {", ".join(f"x{i} = 0, before{i} = 0" for i in numbers)};
-            sim {{ {" ".join(f"before{i} = x{i}; x{i} = {call};" for i, call in enumerate(DRAWS))} }}
+            sim {{ {code} }}
         }}
         population P : {SAMPLES // 2} of Drawer();
         run {{ step(2); {saves(*(f"P.{name}{i}" for i in numbers for name in ("x", "before")))} }}

@@ -229,14 +229,15 @@ static inline gennc_status create(mock *m) {
 
 // Less its newline.
 static inline char *printed(mock *m, const char *name) {
-    char *text;
-    size_t length;
+    char *text = NULL;
+    size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
     OK(gennc_print(m->sim, name, stream));
     fclose(stream);
     ck_assert(strncmp(text, name, strlen(name)) == 0 && text[length - 1] == '\n');
-    text[length - 1] = '\0';
-    return text;
+    char *line = strndup(text, length - 1);
+    free(text);
+    return line;
 }
 
 static inline void put_file(const char *path, const void *bytes, size_t size) {

@@ -1,0 +1,71 @@
+"""The models under models/, and the GDL in the README and the manual."""
+
+import re
+
+import numpy as np
+import pytest
+
+from harness import CUDA, ROOT
+
+# These take minutes or gigabytes at full size.
+SHRUNK = {
+    "benchmarks/brunel": ("-DDURATION=5.0",),
+    "benchmarks/coba": ("-DDURATION=20.0",),
+    "benchmarks/izhikevich": ("-DN=2000", "-DDURATION=50.0"),
+    "benchmarks/traub_miles": ("-DN=100",),
+    "microcircuit": ("-DSIZE=[400, 110, 420, 100, 90, 30, 280, 60]", "-DDURATION=20.0"),
+}
+EXAMPLES = [path for path in sorted((ROOT / "models").glob("*.gdl")) if path.stem not in SHRUNK]
+examples = pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+
+
+def numbers(text):
+    return [float(number) for number in re.findall(r"-?\d+\.?\d*(?:e[-+]?\d+)?|nan|inf", text)]
+
+
+@examples
+@pytest.mark.quick
+def test_example_runs(gennc, example):
+    printed = numbers(gennc.run(example).stdout)
+    assert printed
+    assert np.isfinite(printed).all()
+
+
+@examples
+@pytest.mark.cuda
+def test_example_prints_the_same_on_cuda(gennc, example):
+    printed = numbers(gennc.run(example, *CUDA).stdout)
+    assert printed == pytest.approx(numbers(gennc.run(example).stdout), rel=1e-2, abs=2e-3)
+
+
+@pytest.mark.parametrize("name", SHRUNK)
+def test_large_model_runs_when_shrunk(gennc, name):
+    one, two = (
+        gennc.run(ROOT / f"models/{name}.gdl", *SHRUNK[name], f"--threads={n}") for n in (1, 2)
+    )
+    assert one.stdout or any(len(values) for values in one.saved.values())
+    assert one.stdout == two.stdout
+    assert all(np.array_equal(one[file], two[file]) for file in one.saved)
+
+
+def test_softmax_benchmark_runs_when_shrunk(gennc):
+    source = (ROOT / "models/benchmarks/softmax.gdl").read_text()
+    run = gennc.run(re.sub(r"}\s*$", "save(P.Y); }", source), "-DN=2000", "-DREPEATS=2")
+    assert run["P.Y"].sum() == pytest.approx(1, abs=1e-5)
+
+
+def manual_blocks():
+    """Each GDL block, and the plain block straight after it that shows its output, if any."""
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
+        pattern = r"^```gdl\n(.*?)^```\n(?:\n```\n(.*?)^```\n)?"
+        blocks = re.findall(pattern, page.read_text(), re.MULTILINE | re.DOTALL)
+        for number, (source, output) in enumerate(blocks, 1):
+            yield pytest.param(source, output, id=f"{page.stem}-{number}")
+
+
+@pytest.mark.parametrize(("source", "output"), list(manual_blocks()))
+def test_manual(gennc, source, output):
+    assert gennc("check", gennc.write("model.gdl", source)).stderr == ""
+    if re.search(r"^run\b", source, re.MULTILINE):
+        printed = gennc.run(source).stdout
+        assert printed == output or not output
