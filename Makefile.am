@@ -174,7 +174,7 @@ libcore_a_SOURCES = \
 	runtime/values.c \
 	runtime/values.h
 
-libcpu_a_CFLAGS = $(runtime_cflags) $(OPENMP_CFLAGS)
+libcpu_a_CFLAGS = $(runtime_cflags) -pthread
 libcpu_a_SOURCES = \
 	runtime/cpu/arguments.c \
 	runtime/cpu/deliver.c \

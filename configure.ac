@@ -29,10 +29,6 @@ PKG_CHECK_MODULES([CHECK], [check], [], [GENNC_MISSING([Check], [check])])
 AC_CHECK_HEADER([Random123/philox.h], [],
   [GENNC_MISSING([Random123, which the tests need,], [librandom123-dev])])
 
-AC_OPENMP
-AS_IF([test "$ac_cv_prog_c_openmp" = unsupported || test "$enable_openmp" = no],
-  [GENNC_MISSING([OpenMP for $CC], [gcc, or libomp-dev for clang])])
-
 AC_CHECK_HEADER([csv.h], [], [GENNC_MISSING([libcsv], [libcsv-dev])])
 
 dnl With libcsv inside the embedded runtime, a generated folder needs no library of its own.
@@ -45,10 +41,6 @@ AC_LINK_IFELSE([AC_LANG_CALL([], [csv_init])],
 LDFLAGS=$saved_LDFLAGS LIBS=$saved_LIBS
 AC_SUBST([STATIC_CSV_LIBS])
 AC_DEFINE_UNQUOTED([MODEL_CSV_LIBS], ["$model_csv_libs"], [What a model that reads CSV links.])
-
-dnl A runtime compiled by clang needs clang's OpenMP library, which gcc does not link.
-AC_CHECK_DECL([__clang__], [model_cc=$CC], [model_cc=cc])
-AC_DEFINE_UNQUOTED([MODEL_CC], ["$model_cc"], [The default compiler of generated Makefiles.])
 
 AC_ARG_ENABLE([sanitizers],
   [AS_HELP_STRING([--enable-sanitizers], [build gennc, its runtime and models with ASan and UBSan])])

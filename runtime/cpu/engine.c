@@ -1,7 +1,6 @@
 // The CPU back end's life: building, access from the API, and the end.
 #include "engine.h"
 
-#include <omp.h>
 #include <string.h>
 
 static cpu_projection *woven_owner(const gennc_sim *sim, uint32_t index) {
@@ -37,8 +36,7 @@ static gennc_status make_tables(gennc_sim *sim) {
     cpu_engine *engine;
     CPU_NEW(sim, engine, 1, "tables");
     sim->engine = engine;
-    engine->threads_are_fixed = sim->threads > 0;
-    engine->cores = sim->threads > 0 ? sim->threads : (unsigned)omp_get_max_threads();
+    GENNC_TRY(cpu_make_pool(sim));
     engine->block_count = 1;
     CPU_NEW(sim, engine->scratch, engine->cores, "tables");
     CPU_NEW(sim, engine->args, model->binding_count, "tables");
@@ -94,6 +92,7 @@ static void destroy(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     cpu_engine *engine = sim->engine;
     if (!engine) return;
+    cpu_free_pool(engine->pool);
     for (uint32_t i = 0; engine->projections && i < model->projection_count; i++)
         cpu_free_layout(sim, i);
     for (uint32_t i = 0; engine->groups && i < model->synapse_group_count; i++) {

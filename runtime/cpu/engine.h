@@ -79,6 +79,7 @@ typedef struct {
 
 typedef struct {
     cpu_barrier barrier;
+    struct cpu_pool *pool;
     cpu_buffer *buffers;
     cpu_population *populations;
     cpu_group *groups;
@@ -107,7 +108,7 @@ typedef struct {
     uint64_t fault_order;
 } cpu_engine;
 
-// One thread's place in a parallel region.
+// One thread's place among those that run a task.
 typedef struct {
     gennc_sim *sim;
     cpu_engine *engine;
@@ -141,9 +142,11 @@ void *cpu_scratch_for(const cpu_thread *thread, size_t bytes);
     } while (0)
 
 // threads.c
+typedef void cpu_task(const cpu_thread *thread, void *context);
+gennc_status cpu_make_pool(gennc_sim *sim);
+void cpu_free_pool(struct cpu_pool *pool);
 // Runs `task` on up to `threads` threads, then reports any failure that they noted.
-gennc_status cpu_parallel(gennc_sim *sim, unsigned threads,
-                          void (*task)(const cpu_thread *, void *), void *context);
+gennc_status cpu_parallel(gennc_sim *sim, unsigned threads, cpu_task *task, void *context);
 // False, for all threads alike, if any has failed.
 bool cpu_wait(const cpu_thread *thread);
 // Of several failures, the one of least `order` is reported.

@@ -27,8 +27,7 @@ typedef struct {
     gennc_rows lines;
 } cpu_lines;
 
-static gennc_status for_lines(gennc_sim *sim, cpu_lines *lines,
-                              void (*task)(const cpu_thread *, void *)) {
+static gennc_status for_lines(gennc_sim *sim, cpu_lines *lines, cpu_task *task) {
     const bool is_serial = sim->model->calls[lines->call].serial;
     return cpu_parallel(sim,
                         is_serial ? 1 : cpu_threads_for(sim->engine, lines->count * CYCLES_PER_ROW),

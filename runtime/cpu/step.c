@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-// Starting a parallel region costs about as much as this many waits within one.
+// Starting a task on other threads costs about as much as this many waits within one.
 #define WAITS_PER_START 4.0
 
 static void record(const gennc_sim *sim, uint32_t index, const gennc_work *work) {

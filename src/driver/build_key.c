@@ -1,7 +1,6 @@
 // Files, compilers, flags and hardware. No program is started, as that would slow a cached run.
 #include "driver/build_key.h"
 
-#include "config.h"
 #include "driver/digest.h"
 #include "driver/files.h"
 
@@ -105,7 +104,7 @@ const char *build_key(Arena *arena, const Package *package, const char *emulator
         digest_bytes(&digest, file->bytes, file->length);
     }
     digest_environment(&digest);
-    digest_command(arena, &digest, variable_or("CC", MODEL_CC));
+    digest_command(arena, &digest, variable_or("CC", "cc"));
     digest_processor(&digest, "/proc/cpuinfo");
     if (emulator) {
         digest_emulator(&digest, emulator);

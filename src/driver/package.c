@@ -32,8 +32,6 @@ static void write_settings(Text *out, const Package *package) {
                 "ARCH = %s\n",
                 is_cuda ? " NVCC=..." : "", package->name, package->arch);
     if (is_cuda) text_append(out, "NVCC ?= nvcc\n");
-    if (strcmp(MODEL_CC, "cc") != 0)
-        text_append(out, "ifeq ($(origin CC),default)\nCC = %s\nendif\n", MODEL_CC);
     if (*SANITIZE_FLAGS) text_append(out, "SANITIZE = %s\n", SANITIZE_FLAGS);
 }
 
@@ -50,7 +48,7 @@ static void write_commands(Text *out, const Package *package) {
         "-Igennc-runtime\n",
         sanitizes ? " $(SANITIZE)" : "");
     if (package->backend == BACKEND_C) {
-        text_append(out, "LINK = $(CC) $(CFLAGS)%s $(LDFLAGS) -fopenmp\n",
+        text_append(out, "LINK = $(CC) $(CFLAGS)%s $(LDFLAGS) -pthread\n",
                     sanitizes ? " $(SANITIZE)" : "");
     } else {
         text_append(out,
