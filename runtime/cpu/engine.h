@@ -9,8 +9,6 @@
 #include "gennc/backend.h"
 #include "gennc/cpu.h"
 
-#include <stdatomic.h>
-
 // Slices and tiles start at multiples of this, so random tiles and words of spike bits are whole.
 enum { CPU_GRAIN = 64, CPU_LINE_WORDS = 16, CPU_CHUNK_ROWS = 16 };
 
@@ -73,12 +71,6 @@ typedef struct cpu_spill {
 } cpu_spill;
 
 typedef struct {
-    _Alignas(64) atomic_uint arrived;
-    _Alignas(64) atomic_uint round; // twice the rounds completed, plus one if all must stop
-} cpu_barrier;
-
-typedef struct {
-    cpu_barrier barrier;
     struct cpu_pool *pool;
     cpu_buffer *buffers;
     cpu_population *populations;
@@ -103,17 +95,17 @@ typedef struct {
     gennc_arg *partials;                    // of the pass in progress
     cpu_scratch *scratch;                   // one for each core
 
-    atomic_bool has_failed;
+    bool has_failed;
     gennc_fault fault; // the earliest; without a site, memory ran out
     uint64_t fault_order;
 } cpu_engine;
 
-// One thread's place among those that run a task.
+// One of the shares into which a task is cut.
 typedef struct {
     gennc_sim *sim;
     cpu_engine *engine;
     unsigned index, count;
-} cpu_thread;
+} cpu_share;
 
 // Each list starts a cache line, since another thread writes the next one.
 static inline size_t cpu_list_offset(const cpu_population *population, uint32_t block) {
@@ -133,8 +125,8 @@ void *cpu_allocate(size_t count, size_t size, bool is_dense);
 void cpu_free(void *memory);
 // NULL if memory runs out. The contents are lost when it grows.
 void *cpu_reserve(cpu_scratch *scratch, size_t bytes);
-// The thread's own scratch memory; NULL, with a failure noted, if memory runs out.
-void *cpu_scratch_for(const cpu_thread *thread, size_t bytes);
+// The share's own scratch memory; NULL, with a failure noted, if memory runs out.
+void *cpu_scratch_for(const cpu_share *share, size_t bytes);
 #define CPU_NEW(sim, pointer, count, what)                                                         \
     do {                                                                                           \
         (pointer) = cpu_allocate(count, sizeof *(pointer), true);                                  \
@@ -142,18 +134,17 @@ void *cpu_scratch_for(const cpu_thread *thread, size_t bytes);
     } while (0)
 
 // threads.c
-typedef void cpu_task(const cpu_thread *thread, void *context);
+typedef void cpu_task(const cpu_share *share, void *context);
 gennc_status cpu_make_pool(gennc_sim *sim);
 void cpu_free_pool(struct cpu_pool *pool);
-// Runs `task` on up to `threads` threads, then reports any failure that they noted.
-gennc_status cpu_parallel(gennc_sim *sim, unsigned threads, cpu_task *task, void *context);
-// False, for all threads alike, if any has failed.
-bool cpu_wait(const cpu_thread *thread);
+// Runs each of `shares` shares of a task, on as many threads, then reports any failure that they
+// noted.
+gennc_status cpu_parallel(gennc_sim *sim, unsigned shares, cpu_task *task, void *context);
 // Of several failures, the one of least `order` is reported.
 void cpu_note_failure(cpu_engine *engine, gennc_fault fault, uint64_t order);
-// This thread's part of `count` items.
-uint64_t cpu_share_begin(const cpu_thread *thread, uint64_t count);
-uint64_t cpu_share_end(const cpu_thread *thread, uint64_t count);
+// The share's part of `count` items.
+uint64_t cpu_share_begin(const cpu_share *share, uint64_t count);
+uint64_t cpu_share_end(const cpu_share *share, uint64_t count);
 // How many threads pay for work that takes this many cycles between two waits.
 unsigned cpu_threads_for(const cpu_engine *engine, double cycles);
 
@@ -205,9 +196,6 @@ gennc_status cpu_hand_over_spikes(gennc_sim *sim);
 
 // update.c
 gennc_status cpu_prepare_updates(gennc_sim *sim);
-double cpu_update_cost(const gennc_sim *sim, uint32_t group);
-// All threads call it together. False if any has failed.
-bool cpu_run_passes(const cpu_thread *thread, uint32_t group, uint64_t step, uint64_t tick);
 gennc_status cpu_update(gennc_sim *sim, uint32_t group);
 
 #endif

@@ -41,18 +41,18 @@ bool cpu_initialise_rows(const gennc_sim *sim, uint32_t index, uint32_t first, u
     return true;
 }
 
-static void initialise_synapses(const cpu_thread *thread, void *context) {
-    const gennc_sim *sim = thread->sim;
+static void initialise_synapses(const cpu_share *share, void *context) {
+    const gennc_sim *sim = share->sim;
     const uint32_t index = *(const uint32_t *)context;
     const gennc_buffer *buffer = &sim->model->buffers[index];
     const uint32_t group = (uint32_t)buffer->owner, rows = cpu_row_count(sim, group);
-    const uint64_t *start = thread->engine->groups[group].rows.start;
-    char *values = thread->engine->buffers[index].memory;
+    const uint64_t *start = share->engine->groups[group].rows.start;
+    char *values = share->engine->buffers[index].memory;
     const uint32_t chunks = cpu_chunk_count(rows);
-    for (uint64_t chunk = cpu_share_begin(thread, chunks); chunk < cpu_share_end(thread, chunks);
+    for (uint64_t chunk = cpu_share_begin(share, chunks); chunk < cpu_share_end(share, chunks);
          chunk++) {
         const uint32_t first = (uint32_t)chunk * CPU_CHUNK_ROWS, last = cpu_chunk_end(first, rows);
-        uint32_t *post = cpu_scratch_for(thread, (start[last] - start[first]) * sizeof *post);
+        uint32_t *post = cpu_scratch_for(share, (start[last] - start[first]) * sizeof *post);
         if (!post || !cpu_make_rows(sim, group, first, last, post) ||
             !cpu_initialise_rows(sim, index, first, last, post,
                                  values + start[first] * gennc_type_bytes(buffer->type)))
@@ -60,15 +60,15 @@ static void initialise_synapses(const cpu_thread *thread, void *context) {
     }
 }
 
-static void initialise_neurons(const cpu_thread *thread, void *context) {
+static void initialise_neurons(const cpu_share *share, void *context) {
     const uint32_t index = *(const uint32_t *)context;
-    const uint64_t count = thread->sim->buffers[index].elements,
+    const uint64_t count = share->sim->buffers[index].elements,
                    grains = (count + CPU_GRAIN - 1) / CPU_GRAIN;
-    const uint64_t end = cpu_share_end(thread, grains) * CPU_GRAIN;
-    cpu_call_init(thread->sim, thread->sim->model->buffers[index].source.call,
-                  &(gennc_work){.begin = cpu_share_begin(thread, grains) * CPU_GRAIN,
+    const uint64_t end = cpu_share_end(share, grains) * CPU_GRAIN;
+    cpu_call_init(share->sim, share->sim->model->buffers[index].source.call,
+                  &(gennc_work){.begin = cpu_share_begin(share, grains) * CPU_GRAIN,
                                 .end = end < count ? end : count,
-                                .out = thread->engine->buffers[index].memory});
+                                .out = share->engine->buffers[index].memory});
 }
 
 gennc_status cpu_make_buffer(gennc_sim *sim, uint32_t index) {

@@ -35,8 +35,8 @@ void *cpu_reserve(cpu_scratch *scratch, size_t bytes) {
     return scratch->bytes = cpu_allocate(scratch->capacity, 1, false);
 }
 
-void *cpu_scratch_for(const cpu_thread *thread, size_t bytes) {
-    void *memory = cpu_reserve(&thread->engine->scratch[thread->index], bytes);
-    if (!memory) cpu_note_failure(thread->engine, (gennc_fault){0}, 0);
+void *cpu_scratch_for(const cpu_share *share, size_t bytes) {
+    void *memory = cpu_reserve(&share->engine->scratch[share->index], bytes);
+    if (!memory) cpu_note_failure(share->engine, (gennc_fault){0}, 0);
     return memory;
 }

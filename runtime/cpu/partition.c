@@ -33,8 +33,6 @@ static void survey(gennc_sim *sim) {
         engine->step_cost += population->size * (double)population->cost / OPERATIONS_PER_CYCLE;
     }
     engine->step_cost *= model->batch_size;
-    if (model->after_step != GENNC_NONE)
-        engine->step_cost += cpu_update_cost(sim, (uint32_t)model->after_step);
     if (engine->is_serial || model->after_step != GENNC_NONE) engine->window = 1;
 }
 

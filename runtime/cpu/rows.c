@@ -34,13 +34,13 @@ static gennc_status for_lines(gennc_sim *sim, cpu_lines *lines, cpu_task *task) 
                         task, lines);
 }
 
-static void count_lines(const cpu_thread *thread, void *context) {
+static void count_lines(const cpu_share *share, void *context) {
     const cpu_lines *lines = context;
-    for (uint32_t chunk = thread->index; chunk < cpu_chunk_count(lines->count);
-         chunk += thread->count) {
+    for (uint32_t chunk = share->index; chunk < cpu_chunk_count(lines->count);
+         chunk += share->count) {
         const uint32_t first = chunk * CPU_CHUNK_ROWS, last = cpu_chunk_end(first, lines->count);
         uint32_t lengths[CPU_CHUNK_ROWS] = {0};
-        if (!cpu_call_init(thread->sim, lines->call,
+        if (!cpu_call_init(share->sim, lines->call,
                            &(gennc_work){.begin = first, .end = last, .cursors = lengths}))
             return;
         for (uint32_t line = first; line < last; line++)
@@ -74,13 +74,13 @@ static bool make_lines(const gennc_sim *sim, int32_t call, const uint64_t *start
     return true;
 }
 
-static void fill_lines(const cpu_thread *thread, void *context) {
+static void fill_lines(const cpu_share *share, void *context) {
     const cpu_lines *lines = context;
     const uint64_t *start = lines->lines.start;
-    for (uint32_t chunk = thread->index; chunk < cpu_chunk_count(lines->count);
-         chunk += thread->count) {
+    for (uint32_t chunk = share->index; chunk < cpu_chunk_count(lines->count);
+         chunk += share->count) {
         const uint32_t first = chunk * CPU_CHUNK_ROWS;
-        if (!make_lines(thread->sim, lines->call, start, first, cpu_chunk_end(first, lines->count),
+        if (!make_lines(share->sim, lines->call, start, first, cpu_chunk_end(first, lines->count),
                         lines->lines.post + start[first]))
             return;
     }

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-// Starting a task on other threads costs about as much as this many waits within one.
-#define WAITS_PER_START 4.0
-
 static void record(const gennc_sim *sim, uint32_t index, const gennc_work *work) {
     const cpu_engine *engine = sim->engine;
     const uint64_t row =
@@ -36,56 +33,33 @@ static bool advance_neurons(const gennc_sim *sim, uint32_t block, gennc_work *wo
     return true;
 }
 
-// Steps `first` to `last` of this call, at most a window, for one batch instance.
-static bool run_window(const cpu_thread *thread, uint32_t batch, uint64_t first, uint64_t last) {
-    const gennc_sim *sim = thread->sim;
-    const cpu_engine *engine = thread->engine;
-    const uint32_t stride = engine->by_batch ? 1 : thread->count;
+// A block takes a whole window while its state is in the cache; then the next block does.
+static bool run_instance(const cpu_share *share, uint32_t batch, uint64_t steps) {
+    const gennc_sim *sim = share->sim;
+    const cpu_engine *engine = share->engine;
+    const uint32_t first_block = engine->by_batch ? 0 : share->index,
+                   stride = engine->by_batch ? 1 : share->count;
     gennc_work work = {.batch = batch};
-    for (uint32_t block = engine->by_batch ? 0 : thread->index; block < engine->block_count;
-         block += stride) {
-        for (uint64_t done = first; done < last; done++) {
-            work.step = sim->step + done;
-            work.tick = sim->tick + done;
-            if (!cpu_deliver(sim, block, &work) || !advance_neurons(sim, block, &work))
-                return false;
+    for (uint64_t first = 0; first < steps; first += engine->window) {
+        const uint64_t last = steps - first < engine->window ? steps : first + engine->window;
+        for (uint32_t block = first_block; block < engine->block_count; block += stride) {
+            for (uint64_t done = first; done < last; done++) {
+                work.step = sim->step + done;
+                work.tick = sim->tick + done;
+                if (!cpu_deliver(sim, block, &work) || !advance_neurons(sim, block, &work))
+                    return false;
+            }
         }
     }
     return true;
 }
 
-static uint64_t window_end(const cpu_engine *engine, uint64_t first, uint64_t steps) {
-    return steps - first < engine->window ? steps : first + engine->window;
-}
-
-// Each instance takes all its steps while its state is in the cache.
-static void run_instances_apart(const cpu_thread *thread, void *context) {
-    const uint64_t steps = *(const uint64_t *)context, batch_size = thread->sim->model->batch_size;
-    for (uint64_t batch = cpu_share_begin(thread, batch_size);
-         batch < cpu_share_end(thread, batch_size); batch++)
-        for (uint64_t first = 0; first < steps; first += thread->engine->window)
-            if (!run_window(thread, (uint32_t)batch, first,
-                            window_end(thread->engine, first, steps)))
-                return;
-}
-
-static void run_in_lockstep(const cpu_thread *thread, void *context) {
-    const gennc_sim *sim = thread->sim;
-    const cpu_engine *engine = thread->engine;
-    const uint64_t steps = *(const uint64_t *)context, batch_size = sim->model->batch_size;
-    const uint64_t first_batch = engine->by_batch ? cpu_share_begin(thread, batch_size) : 0;
-    const uint64_t last_batch = engine->by_batch ? cpu_share_end(thread, batch_size) : batch_size;
-    const int32_t after_step = sim->model->after_step;
-    for (uint64_t first = 0; first < steps; first += engine->window) {
-        for (uint64_t batch = first_batch; batch < last_batch; batch++)
-            if (!run_window(thread, (uint32_t)batch, first, window_end(engine, first, steps)))
-                break;
-        if (!cpu_wait(thread)) return;
-        if (after_step != GENNC_NONE &&
-            !cpu_run_passes(thread, (uint32_t)after_step, sim->step + first + 1,
-                            sim->update_ticks[after_step] + first))
-            return;
-    }
+static void run_share(const cpu_share *share, void *context) {
+    const uint64_t steps = *(const uint64_t *)context, batch_size = share->sim->model->batch_size;
+    const bool by_batch = share->engine->by_batch;
+    const uint64_t end = by_batch ? cpu_share_end(share, batch_size) : batch_size;
+    for (uint64_t batch = by_batch ? cpu_share_begin(share, batch_size) : 0; batch < end; batch++)
+        if (!run_instance(share, (uint32_t)batch, steps)) return;
 }
 
 gennc_status cpu_hand_over_spikes(gennc_sim *sim) {
@@ -116,30 +90,36 @@ static gennc_status refresh_rows(gennc_sim *sim) {
     return GENNC_OK;
 }
 
+// As many steps as can be taken before the threads must wait for each other.
+static uint64_t steps_at_once(const gennc_sim *sim, uint64_t wanted) {
+    const cpu_engine *engine = sim->engine;
+    const bool runs_apart =
+        engine->by_batch && sim->model->after_step == GENNC_NONE && !engine->is_serial;
+    const uint64_t room = engine->record_capacity - engine->record_count;
+    const uint64_t most = runs_apart || room < engine->window ? room : engine->window;
+    return wanted < most ? wanted : most;
+}
+
 static gennc_status run_steps(gennc_sim *sim, uint64_t steps) {
     cpu_engine *engine = sim->engine;
-    const int32_t after_step = sim->model->after_step;
-    const bool run_apart = engine->by_batch && after_step == GENNC_NONE && !engine->is_serial;
-    const bool is_brief =
-        cpu_threads_for(engine, engine->step_cost * (double)steps / WAITS_PER_START) == 1;
+    const unsigned worthwhile = cpu_threads_for(engine, engine->step_cost * (double)steps);
     const gennc_status status =
-        cpu_parallel(sim, is_brief ? 1 : sim->threads,
-                     run_apart ? run_instances_apart : run_in_lockstep, &steps);
+        cpu_parallel(sim, worthwhile > 1 ? sim->threads : 1, run_share, &steps);
     sim->step += steps;
     sim->tick += steps;
     engine->record_count += steps;
-    if (after_step != GENNC_NONE) sim->update_ticks[after_step] += steps;
-    return status;
+    GENNC_TRY(status);
+    if (engine->record_count == engine->record_capacity) GENNC_TRY(cpu_hand_over_spikes(sim));
+    return sim->model->after_step == GENNC_NONE ? GENNC_OK
+                                                : cpu_update(sim, (uint32_t)sim->model->after_step);
 }
 
 gennc_status cpu_step(gennc_sim *sim, uint64_t steps) {
     cpu_engine *engine = sim->engine;
     if (engine->has_stale_rows) GENNC_TRY(refresh_rows(sim));
     while (steps > 0) {
-        const uint64_t room = engine->record_capacity - engine->record_count;
-        const uint64_t taken = steps < room ? steps : room;
+        const uint64_t taken = steps_at_once(sim, steps);
         GENNC_TRY(run_steps(sim, taken));
-        if (taken == room) GENNC_TRY(cpu_hand_over_spikes(sim));
         steps -= taken;
     }
     cpu_drop_spills(engine, sim->tick);

@@ -1,12 +1,15 @@
-// A simulation's threads, and waiting among them.
+// A simulation's threads. The calling thread offers each of the others a share of a task, does its
+// own, and then does any share that has not been taken: a thread that has lost its core holds
+// nothing up.
 //
-// OpenMP's threads spin for milliseconds at the end of each region. Beside any other busy process
-// that made short updates a hundred times slower, so these yield the core almost at once.
+// OpenMP waits for every thread, and spins while it does. Beside other busy processes that made
+// short updates a hundred times slower.
 #include "engine.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 
 // A wait between cores takes a few hundred cycles, and is worth it for several thousand.
 #define CYCLES_WORTH_A_THREAD 4000.0
@@ -28,21 +31,20 @@ static unsigned flush_denormals(void) {
 #define relax() (void)0
 #endif
 
+typedef enum { SHARE_DONE, SHARE_OFFERED, SHARE_TAKEN, WORKER_DISMISSED } cpu_offer;
+
+// An offer crosses between cores as one cache line.
 typedef struct {
+    _Alignas(64) _Atomic cpu_offer offer;
+    cpu_share share;
+    cpu_task *task;
+    void *context;
     pthread_t id;
-    struct cpu_pool *pool;
-    unsigned index;
-    uint64_t last_order;
+    bool is_running;
 } cpu_worker;
 
 struct cpu_pool {
-    // Orders given so far, times 2^32, plus the threads that the last one is for: none to end them.
-    _Alignas(64) _Atomic uint64_t order;
-    gennc_sim *sim;
-    cpu_task *task;
-    void *context;
-    _Alignas(64) atomic_uint busy;
-    _Alignas(64) atomic_uint sleeping;
+    atomic_uint sleeping;
     pthread_mutex_t lock;
     pthread_cond_t wake;
     unsigned worker_count;
@@ -56,62 +58,65 @@ static void pause_once(unsigned waits) {
         sched_yield();
 }
 
-static void run_task(gennc_sim *sim, unsigned index, unsigned count, cpu_task *task,
-                     void *context) {
-    const unsigned mode = flush_denormals();
-    task(&(cpu_thread){sim, sim->engine, index, count}, context);
-    restore_denormals(mode);
+static void take_if_offered(cpu_worker *worker) {
+    cpu_offer expected = SHARE_OFFERED;
+    if (worker->offer != expected ||
+        !atomic_compare_exchange_strong(&worker->offer, &expected, SHARE_TAKEN))
+        return;
+    worker->task(&worker->share, worker->context);
+    atomic_store_explicit(&worker->offer, SHARE_DONE, memory_order_release);
 }
 
-static uint64_t await_order(struct cpu_pool *pool, uint64_t last) {
-    for (unsigned waits = 0; waits < WAITS_BEFORE_SLEEPING && pool->order == last; waits++)
+static bool is_called(const cpu_worker *worker) {
+    const cpu_offer offer = worker->offer;
+    return offer == SHARE_OFFERED || offer == WORKER_DISMISSED;
+}
+
+static void await_call(struct cpu_pool *pool, const cpu_worker *worker) {
+    for (unsigned waits = 0; waits < WAITS_BEFORE_SLEEPING; waits++) {
+        if (is_called(worker)) return;
         pause_once(waits);
-    if (pool->order != last) return pool->order;
+    }
     pthread_mutex_lock(&pool->lock);
     pool->sleeping++;
-    while (pool->order == last)
-        pthread_cond_wait(&pool->wake, &pool->lock);
-    pool->sleeping--;
+    if (!is_called(worker)) pthread_cond_wait(&pool->wake, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
-    return pool->order;
 }
 
-static void *work(void *argument) {
-    cpu_worker *worker = argument;
-    struct cpu_pool *pool = worker->pool;
-    for (;;) {
-        worker->last_order = await_order(pool, worker->last_order);
-        const unsigned threads = (uint32_t)worker->last_order;
-        if (threads == 0) return NULL;
-        if (worker->index >= threads) continue;
-        run_task(pool->sim, worker->index, threads, pool->task, pool->context);
-        pool->busy--;
-    }
-}
-
-static void give_order(struct cpu_pool *pool, unsigned threads) {
-    pool->order = ((pool->order >> 32) + 1) << 32 | threads;
+static void wake_sleepers(struct cpu_pool *pool) {
+    atomic_thread_fence(
+        memory_order_seq_cst); // either a sleeper sees its call, or this sees the sleeper
     if (pool->sleeping == 0) return;
     pthread_mutex_lock(&pool->lock);
+    pool->sleeping = 0;
     pthread_cond_broadcast(&pool->wake);
     pthread_mutex_unlock(&pool->lock);
 }
 
-// Returns how many threads there are, the caller among them. Any number gives the same results.
-static unsigned start_workers(struct cpu_pool *pool, unsigned threads) {
-    if (pool->worker_count + 1 >= threads) return threads;
+static void *work(void *argument) {
+    cpu_worker *worker = argument;
+    struct cpu_pool *pool = worker->share.engine->pool;
+    (void)flush_denormals();
+    while (worker->offer != WORKER_DISMISSED) {
+        await_call(pool, worker);
+        take_if_offered(worker);
+    }
+    return NULL;
+}
+
+// The shares of a thread that cannot be started fall to the caller.
+static void start_workers(gennc_sim *sim, unsigned count) {
+    struct cpu_pool *pool = ((cpu_engine *)sim->engine)->pool;
     // Signals are the calling program's business.
     sigset_t all, usual;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &usual);
-    for (; pool->worker_count + 1 < threads; pool->worker_count++) {
+    for (; pool->worker_count < count; pool->worker_count++) {
         cpu_worker *worker = &pool->workers[pool->worker_count];
-        *worker =
-            (cpu_worker){.pool = pool, .index = pool->worker_count + 1, .last_order = pool->order};
-        if (pthread_create(&worker->id, NULL, work, worker) != 0) break;
+        worker->share = (cpu_share){sim, sim->engine, pool->worker_count + 1, 0};
+        worker->is_running = pthread_create(&worker->id, NULL, work, worker) == 0;
     }
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    return pool->worker_count + 1;
 }
 
 gennc_status cpu_make_pool(gennc_sim *sim) {
@@ -125,7 +130,6 @@ gennc_status cpu_make_pool(gennc_sim *sim) {
     const size_t bytes = sizeof(struct cpu_pool) + engine->cores * sizeof(cpu_worker);
     engine->pool = cpu_allocate(1, bytes, false);
     if (!engine->pool) return gennc_out_of_memory(sim, bytes, "threads");
-    engine->pool->sim = sim;
     pthread_mutex_init(&engine->pool->lock, NULL);
     pthread_cond_init(&engine->pool->wake, NULL);
     return GENNC_OK;
@@ -133,48 +137,42 @@ gennc_status cpu_make_pool(gennc_sim *sim) {
 
 void cpu_free_pool(struct cpu_pool *pool) {
     if (!pool) return;
-    give_order(pool, 0);
     for (unsigned i = 0; i < pool->worker_count; i++)
-        pthread_join(pool->workers[i].id, NULL);
+        pool->workers[i].offer = WORKER_DISMISSED;
+    wake_sleepers(pool);
+    for (unsigned i = 0; i < pool->worker_count; i++)
+        if (pool->workers[i].is_running) pthread_join(pool->workers[i].id, NULL);
     pthread_cond_destroy(&pool->wake);
     pthread_mutex_destroy(&pool->lock);
     cpu_free(pool);
 }
 
-gennc_status cpu_parallel(gennc_sim *sim, unsigned threads, cpu_task *task, void *context) {
+gennc_status cpu_parallel(gennc_sim *sim, unsigned shares, cpu_task *task, void *context) {
     cpu_engine *engine = sim->engine;
     struct cpu_pool *pool = engine->pool;
-    threads = start_workers(pool, threads);
-    if (threads > 1) {
-        pool->task = task;
-        pool->context = context;
-        pool->busy = threads - 1;
-        give_order(pool, threads);
+    cpu_worker *const end = pool->workers + (shares - 1);
+    if (pool->worker_count < shares - 1) start_workers(sim, shares - 1);
+    for (cpu_worker *worker = pool->workers; worker < end; worker++) {
+        worker->share.count = shares;
+        worker->task = task;
+        worker->context = context;
+        atomic_store_explicit(&worker->offer, SHARE_OFFERED, memory_order_release);
     }
-    run_task(sim, 0, threads, task, context);
-    for (unsigned waits = 0; pool->busy > 0; waits++)
-        pause_once(waits);
+    if (shares > 1) wake_sleepers(pool);
+
+    const unsigned mode = flush_denormals();
+    task(&(cpu_share){sim, engine, 0, shares}, context);
+    for (cpu_worker *worker = pool->workers; worker < end; worker++)
+        take_if_offered(worker);
+    restore_denormals(mode);
+    for (const cpu_worker *worker = pool->workers; worker < end; worker++)
+        for (unsigned waits = 0; worker->offer != SHARE_DONE; waits++)
+            pause_once(waits);
 
     if (!engine->has_failed) return GENNC_OK;
     engine->has_failed = false;
     return engine->fault.site ? gennc_fail_with(sim, &engine->fault)
                               : gennc_fail(sim, GENNC_ERROR_MEMORY, "out of memory");
-}
-
-bool cpu_wait(const cpu_thread *thread) {
-    cpu_engine *engine = thread->engine;
-    if (thread->count == 1) return !engine->has_failed;
-    cpu_barrier *barrier = &engine->barrier;
-    const unsigned round = barrier->round;
-    if (++barrier->arrived == thread->count) {
-        const bool must_stop = engine->has_failed;
-        atomic_store_explicit(&barrier->arrived, 0, memory_order_relaxed);
-        atomic_store_explicit(&barrier->round, (round | 1) + 1 + must_stop, memory_order_release);
-        return !must_stop;
-    }
-    for (unsigned waits = 0; barrier->round == round; waits++)
-        pause_once(waits);
-    return barrier->round % 2 == 0;
 }
 
 void cpu_note_failure(cpu_engine *engine, gennc_fault fault, uint64_t order) {
@@ -187,12 +185,12 @@ void cpu_note_failure(cpu_engine *engine, gennc_fault fault, uint64_t order) {
     pthread_mutex_unlock(&engine->pool->lock);
 }
 
-uint64_t cpu_share_begin(const cpu_thread *thread, uint64_t count) {
-    return count * thread->index / thread->count;
+uint64_t cpu_share_begin(const cpu_share *share, uint64_t count) {
+    return count * share->index / share->count;
 }
 
-uint64_t cpu_share_end(const cpu_thread *thread, uint64_t count) {
-    return count * (thread->index + 1) / thread->count;
+uint64_t cpu_share_end(const cpu_share *share, uint64_t count) {
+    return count * (share->index + 1) / share->count;
 }
 
 unsigned cpu_threads_for(const cpu_engine *engine, double cycles) {

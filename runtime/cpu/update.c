@@ -8,7 +8,7 @@
 
 // No more than BATCH_RUN values are added one after another in a double before a wider sum takes
 // over.
-enum { TILE = 4096, COLUMN_TILE = 1024, BATCH_RUN = 256 };
+enum { TILE = 4096, COLUMN_TILE = 1024, BATCH_RUN = 256, VECTOR_ELEMENTS = 16 };
 #define OPERATIONS_PER_CYCLE 8.0
 
 // How a pass is cut. An item of work is one tile of a few batch instances.
@@ -17,6 +17,7 @@ typedef struct {
     uint64_t elements, tile, tiles;
     uint32_t instances, runs; // instances in an item, and runs of BATCH_RUN among them
     uint32_t column_reductions;
+    uint64_t tick;
 } cpu_tiling;
 
 static uint64_t divide_up(uint64_t count, uint64_t size) {
@@ -31,10 +32,16 @@ static cpu_tiling cut(const gennc_sim *sim, const gennc_pass *pass) {
     if (tiling.elements < tiling.tile) tiling.tile = tiling.elements > 0 ? tiling.elements : 1;
     // Without elements there is still one tile, which gives the identity.
     tiling.tiles = tiling.elements > 0 ? divide_up(tiling.elements, tiling.tile) : 1;
-    const uint64_t fitting = tiling.column_reductions > 0 ? pass->batches : TILE / tiling.tile;
+    const uint64_t fitting = tiling.column_reductions > 0
+                                 ? pass->batches
+                                 : divide_up(TILE, tiling.tile + 2 * VECTOR_ELEMENTS);
     tiling.instances = fitting < pass->batches ? (uint32_t)fitting : pass->batches;
     tiling.runs = (uint32_t)divide_up(tiling.instances, BATCH_RUN);
     return tiling;
+}
+
+static uint64_t item_count(const cpu_tiling *tiling) {
+    return divide_up(tiling->pass->batches, tiling->instances) * tiling->tiles;
 }
 
 static bool is_real(gennc_type type) {
@@ -107,38 +114,37 @@ static bool ends_within_item(const cpu_tiling *tiling, const gennc_reduction *re
     return !reduction->over_elements || (!reduction->over_batch && tiling->tiles == 1);
 }
 
-static void finish_item(const cpu_thread *thread, const cpu_tiling *tiling, gennc_arg *scratch,
+static void finish_item(const cpu_share *share, const cpu_tiling *tiling, gennc_arg *scratch,
                         const gennc_work *work, uint32_t first_batch) {
     for (uint32_t i = 0; i < tiling->pass->reduction_count; i++) {
         const gennc_reduction *reduction = &tiling->pass->reductions[i];
         if (!ends_within_item(tiling, reduction)) continue;
         if (reduction->over_elements) {
-            store_results(thread->sim, reduction->buffer, first_batch,
-                          tile_partials(thread->engine, tiling, i) + first_batch,
+            store_results(share->sim, reduction->buffer, first_batch,
+                          tile_partials(share->engine, tiling, i) + first_batch,
                           work->batch_end - first_batch);
             continue;
         }
-        const gennc_type type = thread->sim->model->buffers[reduction->buffer].type;
+        const gennc_type type = share->sim->model->buffers[reduction->buffer].type;
         gennc_arg *columns = column_partials(scratch, tiling, i);
         for (uint64_t element = 0; tiling->runs > 1 && element < work->end - work->begin; element++)
             columns[element] =
                 fold_partials(type, reduction->fold, columns + element, tiling->runs, tiling->tile);
-        store_results(thread->sim, reduction->buffer, work->begin, columns,
-                      work->end - work->begin);
+        store_results(share->sim, reduction->buffer, work->begin, columns, work->end - work->begin);
     }
 }
 
-static void aim_partials(const cpu_thread *thread, const cpu_tiling *tiling, gennc_arg *scratch,
+static void aim_partials(const cpu_share *share, const cpu_tiling *tiling, gennc_arg *scratch,
                          uint32_t run, gennc_work *work) {
     for (uint32_t i = 0; i < tiling->pass->reduction_count; i++) {
         const gennc_reduction *reduction = &tiling->pass->reductions[i];
         if (reduction->over_elements) {
             work->partials[i] =
-                tile_partials(thread->engine, tiling, i) + work->begin / tiling->tile;
+                tile_partials(share->engine, tiling, i) + work->begin / tiling->tile;
             continue;
         }
         const gennc_arg start =
-            identity(thread->sim->model->buffers[reduction->buffer].type, reduction->fold);
+            identity(share->sim->model->buffers[reduction->buffer].type, reduction->fold);
         gennc_arg *columns = work->partials[i] =
             column_partials(scratch, tiling, i) + run * tiling->tile;
         for (uint64_t element = 0; element < tiling->tile; element++)
@@ -146,18 +152,20 @@ static void aim_partials(const cpu_thread *thread, const cpu_tiling *tiling, gen
     }
 }
 
-static void run_items(const cpu_thread *thread, const cpu_tiling *tiling, gennc_work work) {
+static void run_items(const cpu_share *share, void *context) {
+    const cpu_tiling *tiling = context;
+    gennc_work work = {.step = share->sim->step, .tick = tiling->tick};
     const gennc_pass *pass = tiling->pass;
     const size_t columns = tiling->column_reductions > 0
                                ? (size_t)pass->reduction_count * tiling->runs * tiling->tile
                                : 0;
-    work.partials = cpu_scratch_for(thread, (pass->reduction_count + columns) * sizeof(gennc_arg));
+    work.partials = cpu_scratch_for(share, (pass->reduction_count + columns) * sizeof(gennc_arg));
     if (!work.partials) return;
     gennc_arg *scratch = (gennc_arg *)work.partials + pass->reduction_count;
     work.partial_stride = tiling->tiles;
 
-    const uint64_t items = divide_up(pass->batches, tiling->instances) * tiling->tiles;
-    for (uint64_t item = cpu_share_begin(thread, items); item < cpu_share_end(thread, items);
+    const uint64_t items = item_count(tiling);
+    for (uint64_t item = cpu_share_begin(share, items); item < cpu_share_end(share, items);
          item++) {
         const uint32_t first = (uint32_t)(item / tiling->tiles) * tiling->instances;
         const uint32_t last =
@@ -167,57 +175,27 @@ static void run_items(const cpu_thread *thread, const cpu_tiling *tiling, gennc_
                                                                 : work.begin + tiling->tile;
         for (work.batch = first; work.batch < last; work.batch = work.batch_end) {
             work.batch_end = last - work.batch < BATCH_RUN ? last : work.batch + BATCH_RUN;
-            aim_partials(thread, tiling, scratch, (work.batch - first) / BATCH_RUN, &work);
-            if (!cpu_call_step(thread->sim, pass->call, 0, &work)) return;
+            aim_partials(share, tiling, scratch, (work.batch - first) / BATCH_RUN, &work);
+            if (!cpu_call_step(share->sim, pass->call, 0, &work)) return;
         }
-        finish_item(thread, tiling, scratch, &work, first);
+        finish_item(share, tiling, scratch, &work, first);
     }
 }
 
-// Returns whether there was anything to fold.
-static bool fold_tiles(const cpu_thread *thread, const cpu_tiling *tiling) {
+static void fold_tiles(const gennc_sim *sim, const cpu_tiling *tiling) {
     const gennc_pass *pass = tiling->pass;
-    bool has_folded = false;
     for (uint32_t i = 0; i < pass->reduction_count; i++) {
         const gennc_reduction *reduction = &pass->reductions[i];
         if (ends_within_item(tiling, reduction)) continue;
-        const gennc_type type = thread->sim->model->buffers[reduction->buffer].type;
+        const gennc_type type = sim->model->buffers[reduction->buffer].type;
         const uint64_t results = reduction->over_batch ? 1 : pass->batches;
         const uint64_t each = pass->batches / results * tiling->tiles;
-        for (uint64_t at = cpu_share_begin(thread, results); at < cpu_share_end(thread, results);
-             at++) {
-            const gennc_arg result =
-                fold_partials(type, reduction->fold,
-                              tile_partials(thread->engine, tiling, i) + at * each, each, 1);
-            store_results(thread->sim, reduction->buffer, at, &result, 1);
+        for (uint64_t at = 0; at < results; at++) {
+            const gennc_arg result = fold_partials(
+                type, reduction->fold, tile_partials(sim->engine, tiling, i) + at * each, each, 1);
+            store_results(sim, reduction->buffer, at, &result, 1);
         }
-        has_folded = true;
     }
-    return has_folded;
-}
-
-bool cpu_run_passes(const cpu_thread *thread, uint32_t group, uint64_t step, uint64_t tick) {
-    const gennc_model *model = thread->sim->model;
-    const gennc_work clock = {.step = step, .tick = tick};
-    for (uint32_t i = 0; i < model->update_groups[group].pass_count; i++) {
-        const cpu_tiling tiling = cut(thread->sim, &model->update_groups[group].passes[i]);
-        if (!model->calls[tiling.pass->call].serial)
-            run_items(thread, &tiling, clock);
-        else if (thread->index == 0)
-            run_items(&(cpu_thread){thread->sim, thread->engine, 0, 1}, &tiling, clock);
-        if (!cpu_wait(thread) || (fold_tiles(thread, &tiling) && !cpu_wait(thread))) return false;
-    }
-    return true;
-}
-
-double cpu_update_cost(const gennc_sim *sim, uint32_t group) {
-    const gennc_update_group *updates = &sim->model->update_groups[group];
-    double operations = 0;
-    for (const gennc_pass *pass = updates->passes; pass < updates->passes + updates->pass_count;
-         pass++)
-        operations += (double)gennc_pass_elements(sim, pass) * pass->batches * (pass->cost + 2);
-    // Spread over the waits that its passes bring.
-    return operations / OPERATIONS_PER_CYCLE / (updates->pass_count + 1);
 }
 
 gennc_status cpu_prepare_updates(gennc_sim *sim) {
@@ -235,14 +213,25 @@ gennc_status cpu_prepare_updates(gennc_sim *sim) {
     return GENNC_OK;
 }
 
-static void run_group(const cpu_thread *thread, void *context) {
-    const uint32_t group = *(const uint32_t *)context;
-    cpu_run_passes(thread, group, thread->sim->step, thread->sim->update_ticks[group]);
+static unsigned shares_for(const gennc_sim *sim, const cpu_tiling *tiling) {
+    const gennc_pass *pass = tiling->pass;
+    // However few its elements, an instance takes a vector and a fold.
+    const double elements = (double)(tiling->elements + VECTOR_ELEMENTS) * pass->batches;
+    const unsigned shares =
+        sim->model->calls[pass->call].serial
+            ? 1
+            : cpu_threads_for(sim->engine, elements * (pass->cost + 2) / OPERATIONS_PER_CYCLE);
+    return shares < item_count(tiling) ? shares : (unsigned)item_count(tiling);
 }
 
-gennc_status cpu_update(gennc_sim *sim, uint32_t group) {
-    const gennc_status status = cpu_parallel(
-        sim, cpu_threads_for(sim->engine, cpu_update_cost(sim, group)), run_group, &group);
-    sim->update_ticks[group]++;
-    return status;
+gennc_status cpu_update(gennc_sim *sim, uint32_t index) {
+    const gennc_update_group *group = &sim->model->update_groups[index];
+    const uint64_t tick = sim->update_ticks[index]++;
+    for (const gennc_pass *pass = group->passes; pass < group->passes + group->pass_count; pass++) {
+        cpu_tiling tiling = cut(sim, pass);
+        tiling.tick = tick;
+        GENNC_TRY(cpu_parallel(sim, shares_for(sim, &tiling), run_items, &tiling));
+        fold_tiles(sim, &tiling);
+    }
+    return GENNC_OK;
 }

@@ -235,14 +235,14 @@ static bool place_variables(const cpu_chunk *chunk, uint32_t member) {
     return true;
 }
 
-static bool carve_scratch(const cpu_thread *thread, cpu_chunk *chunk) {
+static bool carve_scratch(const cpu_share *share, cpu_chunk *chunk) {
     const gennc_projection *projection = chunk->weaving->projection;
     const size_t count =
         chunk->weaving->row_start[chunk->last] - chunk->weaving->row_start[chunk->first];
     const size_t members = projection->member_count;
     chunk->member_begin = cpu_scratch_for(
-        thread, (members + 1) * sizeof(size_t) +
-                    count * (sizeof(uint64_t) + sizeof(cpu_segment) + 2 * sizeof(uint32_t)));
+        share, (members + 1) * sizeof(size_t) +
+                   count * (sizeof(uint64_t) + sizeof(cpu_segment) + 2 * sizeof(uint32_t)));
     if (!chunk->member_begin) return false;
     chunk->values = chunk->member_begin + members + 1;
     chunk->segments = (cpu_segment *)((uint64_t *)chunk->values + count);
@@ -255,23 +255,23 @@ static bool carve_scratch(const cpu_thread *thread, cpu_chunk *chunk) {
     return true;
 }
 
-static bool weave_chunk(const cpu_thread *thread, cpu_chunk *chunk) {
+static bool weave_chunk(const cpu_share *share, cpu_chunk *chunk) {
     const cpu_weaving *weaving = chunk->weaving;
     const uint32_t members = weaving->projection->member_count;
-    if (!carve_scratch(thread, chunk)) return false;
+    if (!carve_scratch(share, chunk)) return false;
     for (uint32_t member = 0; member < members; member++) {
         if (!cpu_make_rows(chunk->sim, weaving->projection->members[member], chunk->first,
                            chunk->last, chunk->post + chunk->member_begin[member]))
             return false;
         if (weaving->has_delays &&
-            !read_delays(chunk, member, &weaving->delays[thread->index * members + member]))
+            !read_delays(chunk, member, &weaving->delays[share->index * members + member]))
             return false;
     }
     bool has_memory = true;
     for (uint32_t row = chunk->first; row < chunk->last && has_memory; row++)
         has_memory = place_row(chunk, row);
     if (!has_memory || (weaving->has_delays && !keep_segments(chunk))) {
-        cpu_note_failure(thread->engine, (gennc_fault){0}, 0);
+        cpu_note_failure(share->engine, (gennc_fault){0}, 0);
         return false;
     }
     for (uint32_t member = 0; member < members; member++)
@@ -279,14 +279,14 @@ static bool weave_chunk(const cpu_thread *thread, cpu_chunk *chunk) {
     return true;
 }
 
-static void weave_share(const cpu_thread *thread, void *context) {
-    cpu_chunk chunk = {.sim = thread->sim, .engine = thread->engine, .weaving = context};
+static void weave_share(const cpu_share *share, void *context) {
+    cpu_chunk chunk = {.sim = share->sim, .engine = share->engine, .weaving = context};
     const uint32_t rows = chunk.weaving->row_count, chunks = cpu_chunk_count(rows);
-    for (uint64_t index = cpu_share_begin(thread, chunks); index < cpu_share_end(thread, chunks);
+    for (uint64_t index = cpu_share_begin(share, chunks); index < cpu_share_end(share, chunks);
          index++) {
         chunk.first = (uint32_t)index * CPU_CHUNK_ROWS;
         chunk.last = cpu_chunk_end(chunk.first, rows);
-        if (!weave_chunk(thread, &chunk)) break;
+        if (!weave_chunk(share, &chunk)) break;
     }
     cpu_free(chunk.counts.bytes);
 }
