@@ -37,9 +37,40 @@ static void take_notes(gennc_sim *sim) {
     }
 }
 
+static gennc_status check_arrays_of(gennc_sim *sim, int32_t index) {
+    const gennc_model *model = sim->model;
+    for (uint32_t slot = 0; index != GENNC_NONE && slot < model->calls[index].binding_count;
+         slot++) {
+        const gennc_binding *binding = &model->bindings[model->calls[index].first_binding + slot];
+        const bool names_array =
+            binding->kind == GENNC_BIND_ADDRESS || binding->kind == GENNC_BIND_LENGTH;
+        if (!names_array || !sim->core->buffers[binding->index].awaited) continue;
+        const gennc_buffer *array = &model->buffers[binding->index];
+        gennc_fail_at(sim, array->source.site,
+                      "`%s` is bound to host(), and is needed to build the network; give it in "
+                      "gennc_options.arrays, or bind it to a list or a file",
+                      array->name);
+        return GENNC_ERROR_ARGUMENT;
+    }
+    return GENNC_OK;
+}
+
+static gennc_status check_construction_arrays(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    for (uint32_t i = 0; i < model->synapse_group_count; i++) {
+        GENNC_TRY(check_arrays_of(sim, model->synapses[i].host_init));
+        GENNC_TRY(check_arrays_of(sim, model->synapses[i].build));
+    }
+    for (uint32_t i = 0; i < model->buffer_count; i++)
+        if (model->buffers[i].source.origin == GENNC_FROM_KERNEL)
+            GENNC_TRY(check_arrays_of(sim, model->buffers[i].source.call));
+    return GENNC_OK;
+}
+
 static gennc_status build_network(gennc_sim *sim, const gennc_options *options) {
     const gennc_model *model = sim->model;
     GENNC_TRY(gennc_load_arrays(sim, options));
+    if (sim->core->awaited_arrays > 0) GENNC_TRY(check_construction_arrays(sim));
     for (uint32_t group = 0; group < model->synapse_group_count; group++) {
         GENNC_TRY(gennc_call_host(sim, model->synapses[group].host_init));
         GENNC_TRY(gennc_wire(sim, group));
