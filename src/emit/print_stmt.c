@@ -243,18 +243,27 @@ static bool may_lose_lanes(const Printer *printer, Stmt *stmt) {
     return departures.found;
 }
 
+static bool declares(const Stmt *stmt) {
+    return stmt->kind == STMT_DECLARE || stmt->kind == STMT_DRAW ||
+           (stmt->kind == STMT_EFFECT && stmt->symbol);
+}
+
 void print_block(Printer *printer, Block block) {
     int guards = 0;
+    bool can_close = false; // the innermost guard holds no declaration that the rest may need
     EACH (stmt, block) {
         print_stmt(printer, *stmt);
+        can_close &= !declares(*stmt);
         if (!may_lose_lanes(printer, *stmt)) continue;
         const Mask *mask = printer->mask;
         const Block rest = {stmt + 1, block.count - (size_t)(stmt + 1 - block.items), 0};
         if (mask->label && mask->label == printer->innermost_loop) {
             text_line(printer->out, "if (!vmask_any(%s)) break;", mask->name);
         } else if (is_worth_skipping(rest)) {
+            if (can_close) text_line(printer->out, "}");
             text_line(printer->out, "if (vmask_any(%s)) {", mask->name);
-            guards++;
+            guards += !can_close;
+            can_close = true;
         }
     }
     for (; guards > 0; guards--)

@@ -180,7 +180,16 @@ static Type table_type(const Checker *checker, const Value *value) {
     return type;
 }
 
-// A constant list, indexed at run time, becomes an unnamed array.
+// A constant list, indexed at run time, becomes an unnamed array that all its uses share.
+static const Member *table_for(Checker *checker, const Value *list, Name name, Type type) {
+    EACH (member, checker->definition->members)
+        if ((*member)->table && (*member)->table->items.items == list->items.items) return *member;
+    Member *table =
+        definition_add_member(checker->arena, checker->definition, MEMBER_ARRAY, name, type);
+    table->table = arena_copy(checker->arena, list, sizeof *list);
+    return table;
+}
+
 static Expr *check_table_element(Checker *checker, const Value *list, Terms subscripts) {
     Arena *arena = checker->arena;
     const Term *root = path_root(subscripts.items[0]);
@@ -209,9 +218,7 @@ static Expr *check_table_element(Checker *checker, const Value *list, Terms subs
             flat ? expr_binary(arena, OP_ADD, expr_binary(arena, OP_MULTIPLY, flat, length), index)
                  : index;
     }
-    Member *table = definition_add_member(arena, checker->definition, MEMBER_ARRAY,
-                                          (Name){name, root->span}, type);
-    table->table = arena_copy(arena, list, sizeof *list);
+    const Member *table = table_for(checker, list, (Name){name, root->span}, type);
     return keep(checker, "entry", element_of(checker, table, flat));
 }
 
