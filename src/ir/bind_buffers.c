@@ -65,6 +65,16 @@ void bind_array(Binder *binder, const Member *member, Bound *bound) {
     *bound = (Bound){.span = value.span, .buffer = network_add_buffer(binder->network, array)};
 }
 
+static const char *type_as_written(const Member *member) {
+    switch (member->written_type) {
+    case WRITTEN_SCALAR: return "scalar";
+    case WRITTEN_TIMEPOINT: return "timepoint";
+    case WRITTEN_INT32: return "int";
+    case WRITTEN_UINT32: return "unsigned int";
+    default: return type_name(member->symbol->type);
+    }
+}
+
 void bind_reference(Binder *binder, const Member *member, Bound *bound) {
     const Value value = member_value(binder, member);
     const char *name = member->symbol->name;
@@ -87,7 +97,7 @@ void bind_reference(Binder *binder, const Member *member, Bound *bound) {
                      is_array ? "array_ref" : "ref");
     } else if (target->type != member->symbol->type) {
         report_error(binder->diagnostics, value.span, "reference `%s` has type %s, but `%s` has %s",
-                     name, type_name(member->symbol->type), target->name, type_name(target->type));
+                     name, type_as_written(member), target->name, type_as_written(target->member));
     } else {
         bound->buffer = target;
         target->is_written |= member->symbol->written;
@@ -96,6 +106,8 @@ void bind_reference(Binder *binder, const Member *member, Bound *bound) {
     note_member(binder, member);
     report_note(binder->diagnostics, target->member->symbol->declared, "`%s` is declared here",
                 target->name);
+    if (target->type != member->symbol->type)
+        report_help(binder->diagnostics, "a reference does not convert: give both one type");
 }
 
 static bool has_shape(Dimensions given, size_t count, Dimensions wanted) {
@@ -187,6 +199,10 @@ void bind_variables(Network *network, Instance *instance, const Value *call, Sha
                          over == AXIS_NEURON ? "axis" : "axes", instance->group->name,
                          shape.axes & AXES_SYNAPSE ? "synapses" : "neurons");
             note_member(&binder, member);
+            if (member->mode->permission == PERMIT_REDUCE)
+                report_help(binder.diagnostics, "use %s, with SUM, MAX or MIN for `op`",
+                            over == AXIS_NEURON ? "REDUCE_ALL_op or REDUCE_BATCH_op"
+                                                : "REDUCE_NEURON_op");
         } else if (over == AXES_SYNAPSE) {
             report_unsupported(binder.diagnostics, member->symbol->declared, member->mode->name);
         }

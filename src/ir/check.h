@@ -16,8 +16,10 @@ typedef struct {
     int pass;     // of a custom update
     Block *block; // receives the statements
     LIST(Symbol *) locals;
+    Map earlier_locals; // the latest of each name, in scope or not
     size_t scope_start; // where the innermost scope begins in `locals`
     Symbol *break_label, *continue_label;
+    bool assigns_unknown_name;
 } Checker;
 
 Checker checker_create(Evaluator *evaluator, Definition *definition);

@@ -123,6 +123,22 @@ void report_misplaced(Checker *checker, Span span, const char *name, unsigned pl
                 join_strings(checker->arena, descriptions, ", "));
 }
 
+static bool report_out_of_scope(Checker *checker, const Term *term) {
+    const Symbol *local = map_get(&checker->earlier_locals, term->text);
+    if (!local) return false;
+    report_error(checker->diagnostics, term->span, "`%s` is not declared in this scope",
+                 term->text);
+    report_note(checker->diagnostics, local->declared, "this `%s` ends with the block around it",
+                term->text);
+    if (checker->code->place == IN_NEURON && strcmp(checker->code->name.text, "sim") != 0)
+        report_help(checker->diagnostics, "`%s` sees only the locals at the top level of `sim`",
+                    checker->code->name.text);
+    else
+        report_help(checker->diagnostics, "declare it further out%s",
+                    checker->code->place == IN_UPDATE ? "; only a `var` outlasts a pass" : "");
+    return true;
+}
+
 static void report_unknown(Checker *checker, const Term *term) {
     const Builtin misplaced = builtin_named(modern_name(term));
     if (misplaced < BUILTIN_COUNT) {
@@ -135,6 +151,7 @@ static void report_unknown(Checker *checker, const Term *term) {
                     term->text);
         return;
     }
+    if (report_out_of_scope(checker, term) || checker->evaluator->lacks_file) return;
     report_error(checker->diagnostics, term->span, "`%s` is not declared", term->text);
     Strings names = {0};
     EACH (local, checker->locals)
@@ -209,6 +226,7 @@ Expr *check_name(Checker *checker, const Term *term) {
 
 static bool may_contribute(Checker *checker, Member *member, Span span, bool is_also_read) {
     const char *name = member->symbol->name;
+    member->symbol->written = true; // even wrongly, so that it is not also said to be unassigned
     if (is_also_read) {
         report_error(checker->diagnostics, span, "reduction target `%s` takes only a plain `=`",
                      name);
@@ -289,6 +307,7 @@ Symbol *check_assignable(Checker *checker, const Term *term, bool is_also_read) 
                      term->text);
     else if (!symbol)
         report_unknown(checker, term);
+    checker->assigns_unknown_name |= !symbol;
     if (!symbol || !(member ? may_write(checker, member, term->span, is_also_read)
                             : may_write_unlisted(checker, symbol, term->span)))
         return NULL;

@@ -60,6 +60,7 @@ static void check_declarator(Checker *checker, const Statement *statement,
         report_note(checker->diagnostics, earlier->declared, "the first is here");
     }
     PUSH(checker->arena, checker->locals, local);
+    map_put(checker->arena, &checker->earlier_locals, name.text, local);
 }
 
 static void leave_unless(Checker *checker, const Term *condition, Symbol *label) {

@@ -197,6 +197,7 @@ static Value read_constant(Evaluator *evaluator, Scope *scope, const char *name,
         report_help(evaluator->diagnostics, "name one of them, as in `%s[0]`", name);
         return failed;
     } else if (!evaluator->read_setting(evaluator, name, &value)) {
+        if (evaluator->lacks_file) return failed;
         report_error(evaluator->diagnostics, span, "no constant `%s` has been defined here", name);
         Strings names = {0};
         scope_names(evaluator->arena, scope, &names);

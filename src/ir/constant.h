@@ -64,8 +64,9 @@ struct Evaluator {
     bool (*read_setting)(Evaluator *evaluator, const char *name, Value *value);
     void *elaborator; // for read_setting, until the settings are final
     Type scalar, timepoint;
-    // An error has cut declarations out, so a name that is missing may be one of theirs.
-    bool is_incomplete;
+    // An error has cut declarations out, so a name that is missing may be one of theirs: a group's,
+    // a model's or a family member's, and if a whole file is lost, any constant's too.
+    bool is_incomplete, lacks_file;
 };
 
 Type resolve_type(const Evaluator *evaluator, WrittenType written);

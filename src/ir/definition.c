@@ -241,6 +241,7 @@ static void check_member(Evaluator *evaluator, Definition *definition, const Mem
     Member *member = definition_add_member(evaluator->arena, definition, kind, name,
                                            resolve_type(evaluator, syntax->type));
     member->value = syntax->value;
+    member->written_type = syntax->type;
     if (!has_kind) {
         member->is_faulty = true;
         member->mode = mode_find("READ_WRITE");
@@ -251,25 +252,38 @@ static void check_member(Evaluator *evaluator, Definition *definition, const Mem
     check_member_form(evaluator, member, syntax);
 }
 
+static const Part *find_part(ModelKind kind, const char *name) {
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i].kind == kind && strcmp(parts[i].name, name) == 0) return &parts[i];
+    return NULL;
+}
+
+static void suggest_part(Evaluator *evaluator, ModelKind kind, const char *name) {
+    Strings known = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i].kind != kind) continue;
+        if (strcmp(arena_format(evaluator->arena, "%s_code", parts[i].name), name) == 0) {
+            report_help(evaluator->diagnostics, "did you mean `%s`? GeNN's `_code` is left out",
+                        parts[i].name);
+            return;
+        }
+        PUSH(evaluator->arena, known, parts[i].name);
+    }
+    if (!suggest(evaluator->diagnostics, name, known))
+        report_help(evaluator->diagnostics, "it can have: %s",
+                    join_strings(evaluator->arena, known, ", "));
+}
+
 static void check_part_name(Evaluator *evaluator, const Definition *definition, Name name,
                             bool is_block, Map *seen) {
     Diagnostics *diagnostics = evaluator->diagnostics;
     if (!is_block && strcmp(name.text, "require") == 0) return;
-    Strings known = {0};
-    const Part *part = NULL;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (parts[i].kind != definition->kind) continue;
-        PUSH(evaluator->arena, known, parts[i].name);
-        if (strcmp(parts[i].name, name.text) == 0) part = &parts[i];
-    }
+    const Part *part = find_part(definition->kind, name.text);
     const Span *earlier = map_get(seen, name.text);
     if (!part) {
         report_error(diagnostics, name.span, "a %s has no %s `%s`", model_keyword(definition->kind),
                      is_block ? "block" : "setting", name.text);
-        if (!suggest(diagnostics, name.text, known))
-            report_help(diagnostics, "%sit can have: %s",
-                        strstr(name.text, "_code") ? "GeNN's `_code` is left out; " : "",
-                        join_strings(evaluator->arena, known, ", "));
+        suggest_part(evaluator, definition->kind, name.text);
     } else if (is_block != (part->form == PART_BLOCK)) {
         report_error(diagnostics, name.span, "`%s` is written `%s %s`", name.text, name.text,
                      is_block ? "= expression;" : "{ statements }");
@@ -312,7 +326,7 @@ static void read_settings(Evaluator *evaluator, Definition *definition) {
     }
 }
 
-static void check_completeness(Diagnostics *diagnostics, const Definition *definition) {
+static void check_parts_present(Diagnostics *diagnostics, const Definition *definition) {
     const Name name = definition->name;
     const Code *reset = definition_code(definition, "reset");
     if (reset && !definition_code(definition, "threshold_condition")) {
@@ -324,6 +338,10 @@ static void check_completeness(Diagnostics *diagnostics, const Definition *defin
         !definition_code(definition, "row_build") == !definition_code(definition, "col_build"))
         report_error(diagnostics, name.span, "`%s` needs either `row_build` or `col_build`",
                      name.text);
+}
+
+static void check_results_assigned(Diagnostics *diagnostics, const Definition *definition) {
+    const Name name = definition->name;
     const Code *init = definition_code(definition, "init");
     if (init && !definition->builtins[BUILTIN_VALUE]->written)
         report_error(diagnostics, init->name.span, "`%s` never assigns `value`", name.text);
@@ -341,22 +359,24 @@ static void check_completeness(Diagnostics *diagnostics, const Definition *defin
 
 void check_definition(Evaluator *evaluator, Definition *definition, Type value_type) {
     const Declaration *syntax = definition->syntax;
-    const size_t errors = evaluator->diagnostics->error_count;
     definition->is_checked = true;
     Checker checker = checker_create(evaluator, definition);
     definition->builtins[BUILTIN_VALUE]->type = value_type;
     EACH (member, syntax->members)
         check_member(evaluator, definition, member);
 
+    const size_t errors = evaluator->diagnostics->error_count;
     Map seen = {0};
     EACH (block, syntax->code)
         check_part_name(evaluator, definition, block->name, true, &seen);
     EACH (setting, syntax->settings)
         check_part_name(evaluator, definition, setting->name, false, &seen);
+    const bool has_all_parts = errors == evaluator->diagnostics->error_count;
     read_settings(evaluator, definition);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (parts[i].kind == definition->kind) check_part(&checker, &parts[i]);
-    // A misspelt name would also look like a missing assignment.
-    if (errors == evaluator->diagnostics->error_count)
-        check_completeness(evaluator->diagnostics, definition);
+    // A misspelt name would also look like a missing part or assignment.
+    if (!has_all_parts) return;
+    check_parts_present(evaluator->diagnostics, definition);
+    if (!checker.assigns_unknown_name) check_results_assigned(evaluator->diagnostics, definition);
 }

@@ -102,6 +102,7 @@ typedef struct {
     MemberKind kind;
     const Mode *mode; // of a variable or a reference
     Symbol *symbol;
+    WrittenType written_type;
     Symbol *length;     // of an array
     const Term *value;  // the default, or a derived member's formula
     const Value *table; // the constant list that code indexes through this unnamed array

@@ -147,7 +147,7 @@ static void elaborate_definition(Elaborator *elaborator, Scope *scope, const Dec
 }
 
 static Value evaluate_model_call(Evaluator *evaluator, Scope *scope, const Term *term) {
-    if (term->kind != TERM_NAME || scope_find(scope, term->text))
+    if (term->kind != TERM_NAME || scope_find(scope, term->text) || evaluator->lacks_file)
         return evaluate(evaluator, scope, term);
     report_error(evaluator->diagnostics, term->span,
                  "expected a call of a model, but `%s` has no parentheses and is not a constant",
@@ -240,7 +240,8 @@ static void elaborate_file(Elaborator *elaborator, const char *path, Span asked_
         if (asked_at.source)
             report_help(elaborator->diagnostics,
                         "an import is looked for beside this file, then in each -I folder");
-        elaborator->gave_up = true;
+        elaborator->network->evaluator.is_incomplete = true;
+        elaborator->network->evaluator.lacks_file = true;
         return;
     }
     map_put(elaborator->arena, &elaborator->files, identity, source);

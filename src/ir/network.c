@@ -144,17 +144,19 @@ Buffer *network_find_variable(Network *network, const Value *reference) {
                  reference->member);
     const Member *member =
         group->model ? definition_member(group->model->definition, reference->member) : NULL;
-    const char *spikes = "spikes";
     Strings names = {0};
     EACH (known, network->buffers)
         if ((*known)->owner == group && !(*known)->hidden)
             PUSH(arena, names, (*known)->name + strlen(group->name) + 1);
-    if (group->kind == GROUP_POPULATION &&
-        closest_name(reference->member, (Strings){&spikes, 1, 1}))
-        PUSH(arena, names, spikes);
+    if (group->kind == GROUP_POPULATION) PUSH(arena, names, "spikes");
     if (member)
         report_note(diagnostics, member->symbol->declared, "it is declared `%s` here",
                     member_keyword(member->kind));
+    else if (strcmp(reference->member, "spikes") == 0)
+        report_help(diagnostics, "%s",
+                    group->kind == GROUP_POPULATION
+                        ? "spikes can only be recorded, printed and saved"
+                        : "only populations spike");
     else if (!suggest(diagnostics, reference->member, names) && names.count > 0)
         report_help(diagnostics, "it has: %s", join_strings(arena, names, ", "));
     return NULL;
