@@ -2,7 +2,6 @@
 
 check_LIBRARIES =
 check_PROGRAMS = tests/unit/unit-tests
-TESTS =
 
 tests_unit_unit_tests_SOURCES = \
 	tests/unit/lanes.h \

@@ -91,8 +91,8 @@ MOCK_TEST(printed_numbers_read_back) {
 MOCK_TEST(edges_keep_the_order_given) {
     OK(create(m));
     const gennc_synapse_state *state = &m->sim->synapses[EDGES];
-    ck_assert_mem_eq(state->edges.start, ((uint64_t[]){0, 2, 2, 5}), 4 * sizeof(uint64_t));
-    ck_assert_mem_eq(state->edges.post, ((uint32_t[]){3, 4, 0, 1, 1}), 5 * sizeof(uint32_t));
+    ck_assert(memcmp(state->edges.start, (uint64_t[]){0, 2, 2, 5}, 4 * sizeof(uint64_t)) == 0);
+    ck_assert(memcmp(state->edges.post, (uint32_t[]){3, 4, 0, 1, 1}, 5 * sizeof(uint32_t)) == 0);
     ck_assert_uint_eq(state->longest_row, 3);
     PRINTS("Edges.pre", "[2, 0, 2, 0, 2]");
     PRINTS("Edges.post", "[1, 4, 0, 3, 1]");

@@ -141,6 +141,7 @@ static inline gennc_synapses mock_group(const char *name, uint32_t target, gennc
                             target,
                             wiring,
                             .host_init = GENNC_NONE,
+                            .build = GENNC_NONE,
                             .ring = GENNC_NONE,
                             .delay = GENNC_NONE};
 }
