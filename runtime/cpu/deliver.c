@@ -3,91 +3,150 @@
 
 #include <stdlib.h>
 
-enum { STRETCHES_AT_ONCE = 256 };
+enum { MOST_STRETCHES = 512, MOST_LOADS = 64, LOADS_AHEAD = 2 };
+
+// What one call of a projection's kernel delivers.
+typedef struct {
+    const cpu_route *route;
+    const gennc_stretch *stretches;
+    size_t count;
+} cpu_load;
+
+// Loads are collected before any is delivered, so that each can be fetched during those before it.
+typedef struct {
+    const gennc_sim *sim;
+    const cpu_engine *engine;
+    uint32_t block;
+    gennc_work *work;
+    size_t load_count, stretch_count;
+    cpu_load loads[MOST_LOADS];
+    gennc_stretch stretches[MOST_STRETCHES];
+} cpu_round;
 
 size_t cpu_queue_count(const gennc_sim *sim, const cpu_projection *layout) {
     const cpu_engine *engine = sim->engine;
     return (size_t)engine->block_count * sim->model->batch_size * (layout->queue_mask + 1);
 }
 
-// One projection's delivery to one block of one batch instance.
-typedef struct {
-    const gennc_sim *sim;
-    const gennc_projection *projection;
-    const cpu_projection *layout;
-    uint32_t block, blocks;
-    gennc_work *work;
-} cpu_delivery;
+static void add_stream(cpu_route *route, const void *values, size_t bytes, size_t batch_stride) {
+    if (values && route->stream_count < CPU_MOST_STREAMS)
+        route->streams[route->stream_count++] = (cpu_stream){values, bytes, batch_stride};
+}
 
-static cpu_delivery begin_delivery(const gennc_sim *sim, uint32_t index, uint32_t block,
-                                   gennc_work *work) {
+static cpu_route route_of(const gennc_sim *sim, uint32_t index) {
+    const gennc_model *model = sim->model;
     const cpu_engine *engine = sim->engine;
-    return (cpu_delivery){sim,
-                          &sim->model->projections[index],
-                          &engine->projections[index],
-                          block,
-                          engine->block_count,
-                          work};
+    const gennc_projection *projection = &model->projections[index];
+    const gennc_synapses *leader = &model->synapses[projection->members[0]];
+    const cpu_projection *layout = &engine->projections[index];
+    cpu_route route = {
+        .source = &engine->populations[leader->source],
+        .delay = projection->axonal_delay,
+        .call = projection->call,
+        .layout = layout,
+        .slice = projection->member_count > 1 ? NULL : engine->populations[leader->target].slice,
+        .row_length = model->populations[leader->target].size};
+    add_stream(&route, layout->targets, model->wide_targets ? sizeof(uint32_t) : sizeof(uint16_t),
+               0);
+    const gennc_call *call = &model->calls[projection->call];
+    for (uint32_t i = call->first_binding; i < call->first_binding + call->binding_count; i++) {
+        if (model->bindings[i].kind != GENNC_BIND_ADDRESS) continue;
+        const gennc_buffer *buffer = &model->buffers[model->bindings[i].index];
+        const uint64_t count = layout->offsets ? layout->count : buffer->elements;
+        if (buffer->extent == GENNC_PER_SYNAPSE)
+            add_stream(&route, engine->args[i].pointer, gennc_type_bytes(buffer->type),
+                       buffer->batches > 1 ? count : 0);
+    }
+    return route;
 }
 
-static const gennc_synapses *leader_of(const cpu_delivery *delivery) {
-    return &delivery->sim->model->synapses[delivery->projection->members[0]];
+void cpu_list_routes(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    cpu_engine *engine = sim->engine;
+    engine->route_count = 0;
+    for (uint32_t index = 0; index < model->projection_count; index++) {
+        const gennc_projection *projection = &model->projections[index];
+        if (projection->call != GENNC_NONE &&
+            model->populations[model->synapses[projection->members[0]].source].spikes)
+            engine->routes[engine->route_count++] = route_of(sim, index);
+    }
 }
 
-static const uint32_t *target_slice(const cpu_delivery *delivery) {
-    const cpu_engine *engine = delivery->sim->engine;
-    return engine->populations[leader_of(delivery)->target].slice + delivery->block;
+// A kernel fetches ahead for itself, once it has started.
+static void fetch_start(const cpu_load *load, uint32_t batch) {
+    const cpu_route *route = load->route;
+    for (size_t i = 0; i < load->count && i < GENNC_STRETCHES_AHEAD; i++) {
+        for (const cpu_stream *stream = route->streams;
+             stream < route->streams + route->stream_count; stream++) {
+            const uint64_t first = batch * stream->batch_stride + load->stretches[i].first;
+            gennc_prefetch(stream->values + first * stream->bytes,
+                           load->stretches[i].count * stream->bytes);
+        }
+    }
 }
 
-static bool run_kernel(const cpu_delivery *delivery, const gennc_stretch *stretches, size_t count) {
-    if (count == 0) return true;
-    gennc_work *work = delivery->work;
-    work->stretches = stretches;
-    work->stretch_count = count;
-    work->targets = delivery->layout->targets;
-    work->first_post = delivery->projection->member_count > 1 ? 0 : target_slice(delivery)[0];
-    return cpu_call_step(delivery->sim, delivery->projection->call, delivery->block, work);
+static bool deliver_loads(cpu_round *round) {
+    gennc_work *work = round->work;
+    const cpu_load *const end = round->loads + round->load_count, *fetched = round->loads;
+    round->load_count = round->stretch_count = 0;
+    for (const cpu_load *load = round->loads; load < end; load++) {
+        for (; fetched < end && fetched <= load + LOADS_AHEAD; fetched++)
+            fetch_start(fetched, work->batch);
+        work->stretches = load->stretches;
+        work->stretch_count = load->count;
+        work->targets = load->route->layout->targets;
+        work->first_post = load->route->slice ? load->route->slice[round->block] : 0;
+        if (!cpu_call_step(round->sim, load->route->call, round->block, work)) return false;
+    }
+    return true;
 }
 
 // Before the first spike could arrive, this wraps round to a slot that is still empty.
-static const uint32_t *arrivals_from(const cpu_delivery *delivery, uint32_t source_block) {
-    const cpu_engine *engine = delivery->sim->engine;
-    return cpu_spike_list(&engine->populations[leader_of(delivery)->source], delivery->work->batch,
-                          delivery->work->tick - 1 - delivery->projection->axonal_delay,
+static const uint32_t *arrivals_from(const cpu_round *round, const cpu_route *route,
+                                     uint32_t source_block) {
+    return cpu_spike_list(route->source, round->work->batch, round->work->tick - 1 - route->delay,
                           source_block);
 }
 
-static gennc_stretch row_in_block(const cpu_delivery *delivery, uint32_t pre) {
-    const uint64_t *offsets = delivery->layout->offsets;
+static gennc_stretch row_in_block(const cpu_round *round, const cpu_route *route, uint32_t pre) {
+    const uint64_t *offsets = route->layout->offsets;
     if (offsets) {
-        offsets += (size_t)pre * delivery->blocks + delivery->block;
+        offsets += (size_t)pre * round->engine->block_count + round->block;
         return (gennc_stretch){offsets[0], (uint32_t)(offsets[1] - offsets[0]), pre};
     }
-    const uint32_t *slice = target_slice(delivery);
-    const uint64_t row_length = delivery->sim->model->populations[leader_of(delivery)->target].size;
-    return (gennc_stretch){pre * row_length + slice[0], slice[1] - slice[0], pre};
+    const uint32_t *slice = route->slice + round->block;
+    return (gennc_stretch){(uint64_t)pre * route->row_length + slice[0], slice[1] - slice[0], pre};
 }
 
-static bool deliver_on_arrival(const cpu_delivery *delivery) {
-    gennc_stretch stretches[STRETCHES_AT_ONCE];
-    size_t count = 0;
-    for (uint32_t block = 0; block < delivery->blocks; block++) {
-        const uint32_t *list = arrivals_from(delivery, block);
+// Makes a load of the stretches from `first` on.
+static bool close_load(cpu_round *round, const cpu_route *route, size_t first) {
+    if (round->stretch_count == first) return true;
+    round->loads[round->load_count++] =
+        (cpu_load){route, round->stretches + first, round->stretch_count - first};
+    return (round->load_count < MOST_LOADS && round->stretch_count < MOST_STRETCHES) ||
+           deliver_loads(round);
+}
+
+static bool load_arriving_rows(cpu_round *round, const cpu_route *route) {
+    size_t first = round->stretch_count;
+    for (uint32_t block = 0; block < round->engine->block_count; block++) {
+        const uint32_t *list = arrivals_from(round, route, block);
         for (uint32_t i = 1; i <= list[0]; i++) {
-            stretches[count] = row_in_block(delivery, list[i]);
-            count += stretches[count].count > 0;
-            if (count < STRETCHES_AT_ONCE) continue;
-            if (!run_kernel(delivery, stretches, count)) return false;
-            count = 0;
+            const gennc_stretch row = round->stretches[round->stretch_count] =
+                row_in_block(round, route, list[i]);
+            round->stretch_count += row.count > 0;
+            if (round->stretch_count < MOST_STRETCHES) continue;
+            if (!close_load(round, route, first)) return false;
+            first = 0;
         }
     }
-    return run_kernel(delivery, stretches, count);
+    return close_load(round, route, first);
 }
 
-static cpu_queue *queues_of(const cpu_delivery *delivery) {
+static cpu_queue *queues_of(const cpu_round *round, const cpu_projection *layout) {
     const size_t instance =
-        (size_t)delivery->block * delivery->sim->model->batch_size + delivery->work->batch;
-    return delivery->layout->queues + instance * (delivery->layout->queue_mask + 1);
+        (size_t)round->block * round->sim->model->batch_size + round->work->batch;
+    return layout->queues + instance * (layout->queue_mask + 1);
 }
 
 static bool grow(cpu_queue *queue) {
@@ -97,10 +156,10 @@ static bool grow(cpu_queue *queue) {
     return items != NULL;
 }
 
-static bool enqueue_row(const cpu_delivery *delivery, cpu_queue *queues, uint32_t pre) {
-    const cpu_projection *layout = delivery->layout;
-    const size_t part = (size_t)pre * delivery->blocks + delivery->block;
-    const uint64_t tick = delivery->work->tick, end = layout->offsets[part + 1];
+static bool enqueue_row(const cpu_round *round, const cpu_projection *layout, cpu_queue *queues,
+                        uint32_t pre) {
+    const size_t part = (size_t)pre * round->engine->block_count + round->block;
+    const uint64_t tick = round->work->tick, end = layout->offsets[part + 1];
     const cpu_segment *segment = layout->segments[part];
     for (uint64_t first = layout->offsets[part]; first < end; first += segment++->count) {
         cpu_queue *queue = &queues[(tick + segment->delay) & layout->queue_mask];
@@ -110,24 +169,43 @@ static bool enqueue_row(const cpu_delivery *delivery, cpu_queue *queues, uint32_
     return true;
 }
 
-static bool deliver_queue(const cpu_delivery *delivery) {
-    cpu_queue *queue = &queues_of(delivery)[delivery->work->tick & delivery->layout->queue_mask];
-    const size_t count = queue->count;
+static bool load_queue(cpu_round *round, const cpu_route *route) {
+    cpu_queue *queue =
+        &queues_of(round, route->layout)[round->work->tick & route->layout->queue_mask];
+    if (queue->count == 0) return true;
+    round->loads[round->load_count++] = (cpu_load){route, queue->items, queue->count};
     queue->count = 0;
-    return run_kernel(delivery, queue->items, count);
+    return round->load_count < MOST_LOADS || deliver_loads(round);
 }
 
-static bool deliver_when_due(const cpu_delivery *delivery) {
-    cpu_queue *queues = queues_of(delivery);
-    for (uint32_t block = 0; block < delivery->blocks; block++) {
-        const uint32_t *list = arrivals_from(delivery, block);
+static bool load_due_stretches(cpu_round *round, const cpu_route *route) {
+    const cpu_projection *layout = route->layout;
+    const uint32_t blocks = round->engine->block_count;
+    for (uint32_t block = 0; block < blocks; block++) {
+        const uint32_t *list = arrivals_from(round, route, block);
+        for (uint32_t i = 1; i <= list[0]; i++)
+            gennc_prefetch(layout->segments[(size_t)list[i] * blocks + round->block],
+                           layout->queue_mask * sizeof(cpu_segment) / 2);
+    }
+    cpu_queue *queues = queues_of(round, layout);
+    for (uint32_t block = 0; block < blocks; block++) {
+        const uint32_t *list = arrivals_from(round, route, block);
         for (uint32_t i = 1; i <= list[0]; i++) {
-            if (enqueue_row(delivery, queues, list[i])) continue;
-            cpu_note_failure(delivery->sim->engine, (gennc_fault){0}, 0);
+            if (enqueue_row(round, layout, queues, list[i])) continue;
+            cpu_note_failure(round->sim->engine, (gennc_fault){0}, 0);
             return false;
         }
     }
-    return deliver_queue(delivery);
+    return load_queue(round, route);
+}
+
+// Clearing the whole of it would cost more than a small step does.
+static void begin_round(cpu_round *round, const gennc_sim *sim, uint32_t block, gennc_work *work) {
+    round->sim = sim;
+    round->engine = sim->engine;
+    round->block = block;
+    round->work = work;
+    round->load_count = round->stretch_count = 0;
 }
 
 static void add_spill(const gennc_sim *sim, const cpu_spill *spill, uint32_t block,
@@ -144,20 +222,17 @@ static void add_spill(const gennc_sim *sim, const cpu_spill *spill, uint32_t blo
 }
 
 bool cpu_deliver(const gennc_sim *sim, uint32_t block, gennc_work *work) {
-    const gennc_model *model = sim->model;
-    for (const cpu_spill *spill = ((const cpu_engine *)sim->engine)->spills; spill;
-         spill = spill->next)
+    const cpu_engine *engine = sim->engine;
+    for (const cpu_spill *spill = engine->spills; spill; spill = spill->next)
         if (spill->tick == work->tick) add_spill(sim, spill, block, work->batch);
-    for (uint32_t index = 0; index < model->projection_count; index++) {
-        const cpu_delivery delivery = begin_delivery(sim, index, block, work);
-        if (delivery.projection->call == GENNC_NONE ||
-            !model->populations[leader_of(&delivery)->source].spikes)
-            continue;
-        if (!(delivery.layout->queues ? deliver_when_due(&delivery)
-                                      : deliver_on_arrival(&delivery)))
+    cpu_round round;
+    begin_round(&round, sim, block, work);
+    for (const cpu_route *route = engine->routes; route < engine->routes + engine->route_count;
+         route++)
+        if (!(route->layout->queues ? load_due_stretches(&round, route)
+                                    : load_arriving_rows(&round, route)))
             return false;
-    }
-    return true;
+    return deliver_loads(&round);
 }
 
 static cpu_spill *spill_for(gennc_sim *sim, uint64_t tick) {
@@ -192,10 +267,13 @@ gennc_status cpu_spill_queues(gennc_sim *sim, uint32_t index) {
         engine->inputs = spill->inputs;
         cpu_bind_arguments(sim);
         engine->inputs = inputs;
+        const cpu_route route = route_of(sim, index);
         for (uint32_t block = 0; block < engine->block_count; block++) {
-            const cpu_delivery delivery = begin_delivery(sim, index, block, &work);
+            cpu_round round;
+            begin_round(&round, sim, block, &work);
+            // Such a kernel cannot fault.
             for (work.batch = 0; work.batch < sim->model->batch_size; work.batch++)
-                deliver_queue(&delivery); // such a kernel cannot fault
+                if (load_queue(&round, &route)) deliver_loads(&round);
         }
     }
     return GENNC_OK;

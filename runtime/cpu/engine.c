@@ -43,6 +43,7 @@ static gennc_status make_tables(gennc_sim *sim) {
     CPU_NEW(sim, engine->buffers, model->buffer_count, "tables");
     CPU_NEW(sim, engine->populations, model->population_count, "tables");
     CPU_NEW(sim, engine->groups, model->synapse_group_count, "tables");
+    CPU_NEW(sim, engine->routes, model->projection_count, "tables");
     CPU_NEW(sim, engine->projections, model->projection_count, "tables");
     for (uint32_t i = 0; i < model->projection_count; i++) {
         const gennc_projection *projection = &model->projections[i];
@@ -85,6 +86,7 @@ static gennc_status create(gennc_sim *sim) {
             !engine->projections[i].is_stale)
             GENNC_TRY(cpu_lay_out(sim, i));
     cpu_bind_arguments(sim);
+    cpu_list_routes(sim);
     return cpu_prepare_updates(sim);
 }
 
@@ -113,9 +115,9 @@ static void destroy(gennc_sim *sim) {
     for (unsigned i = 0; engine->scratch && i < engine->cores; i++)
         cpu_free(engine->scratch[i].bytes);
     cpu_drop_spills(engine, UINT64_MAX);
-    void *const rest[] = {engine->projections, engine->groups,   engine->populations,
-                          engine->buffers,     engine->scratch,  engine->args,
-                          engine->inputs,      engine->partials, engine};
+    void *const rest[] = {
+        engine->routes,  engine->projections, engine->groups, engine->populations, engine->buffers,
+        engine->scratch, engine->args,        engine->inputs, engine->partials,    engine};
     for (size_t i = 0; i < sizeof rest / sizeof *rest; i++)
         cpu_free(rest[i]);
     sim->engine = NULL;

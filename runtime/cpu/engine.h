@@ -10,7 +10,7 @@
 #include "gennc/cpu.h"
 
 // Slices and tiles start at multiples of this, so random tiles and words of spike bits are whole.
-enum { CPU_GRAIN = 64, CPU_LINE_WORDS = 16, CPU_CHUNK_ROWS = 16 };
+enum { CPU_GRAIN = 64, CPU_LINE_WORDS = 16, CPU_CHUNK_ROWS = 16, CPU_MOST_STREAMS = 4 };
 
 // Memory that is reused, and grows on demand.
 typedef struct {
@@ -51,6 +51,22 @@ typedef struct {
     uint32_t queue_mask;
 } cpu_projection;
 
+// An array that a delivery kernel reads along its stretches.
+typedef struct {
+    const char *values;
+    size_t bytes, batch_stride;
+} cpu_stream;
+
+// What a step needs to know of a projection that delivers, in one place.
+typedef struct {
+    const cpu_population *source;
+    const cpu_projection *layout;
+    const uint32_t *slice; // of the target; NULL if joined
+    uint32_t delay, row_length, stream_count;
+    int32_t call;
+    cpu_stream streams[CPU_MOST_STREAMS];
+} cpu_route;
+
 typedef struct {
     gennc_rows rows; // `post` is NULL where rows are made again when needed
     uint32_t projection;
@@ -76,6 +92,8 @@ typedef struct {
     cpu_population *populations;
     cpu_group *groups;
     cpu_projection *projections;
+    cpu_route *routes;
+    uint32_t route_count;
 
     unsigned cores;         // that may be used
     bool threads_are_fixed; // by the caller
@@ -184,6 +202,8 @@ void cpu_free_layout(gennc_sim *sim, uint32_t projection);
 
 // deliver.c
 size_t cpu_queue_count(const gennc_sim *sim, const cpu_projection *layout);
+// Once the arguments are bound.
+void cpu_list_routes(gennc_sim *sim);
 // Adds to a block's inputs all that is due in work->tick. False after a failure.
 bool cpu_deliver(const gennc_sim *sim, uint32_t block, gennc_work *work);
 // Works out what waits in a projection's queues, and empties them.

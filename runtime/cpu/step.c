@@ -87,6 +87,7 @@ static gennc_status refresh_rows(gennc_sim *sim) {
     }
     engine->has_stale_rows = false;
     cpu_bind_arguments(sim);
+    cpu_list_routes(sim);
     return GENNC_OK;
 }
 

@@ -8,7 +8,7 @@
 
 // No more than BATCH_RUN values are added one after another in a double before a wider sum takes
 // over.
-enum { TILE = 4096, COLUMN_TILE = 1024, BATCH_RUN = 256, VECTOR_ELEMENTS = 16 };
+enum { TILE = 4096, COLUMN_TILE = 2048, BATCH_RUN = 256, VECTOR_ELEMENTS = 16 };
 #define OPERATIONS_PER_CYCLE 8.0
 
 // How a pass is cut. An item of work is one tile of a few batch instances.
@@ -29,12 +29,14 @@ static cpu_tiling cut(const gennc_sim *sim, const gennc_pass *pass) {
     for (uint32_t i = 0; i < pass->reduction_count; i++)
         tiling.column_reductions += !pass->reductions[i].over_elements;
     tiling.tile = tiling.column_reductions > 0 ? COLUMN_TILE : TILE;
-    if (tiling.elements < tiling.tile) tiling.tile = tiling.elements > 0 ? tiling.elements : 1;
+    // Kernels fold whole vectors into the columns of a tile.
+    if (tiling.elements < tiling.tile)
+        tiling.tile = (tiling.elements / VECTOR_ELEMENTS + 1) * VECTOR_ELEMENTS;
     // Without elements there is still one tile, which gives the identity.
     tiling.tiles = tiling.elements > 0 ? divide_up(tiling.elements, tiling.tile) : 1;
     const uint64_t fitting = tiling.column_reductions > 0
                                  ? pass->batches
-                                 : divide_up(TILE, tiling.tile + 2 * VECTOR_ELEMENTS);
+                                 : divide_up(TILE, tiling.tile + VECTOR_ELEMENTS);
     tiling.instances = fitting < pass->batches ? (uint32_t)fitting : pass->batches;
     tiling.runs = (uint32_t)divide_up(tiling.instances, BATCH_RUN);
     return tiling;
@@ -159,9 +161,10 @@ static void run_items(const cpu_share *share, void *context) {
     const size_t columns = tiling->column_reductions > 0
                                ? (size_t)pass->reduction_count * tiling->runs * tiling->tile
                                : 0;
-    work.partials = cpu_scratch_for(share, (pass->reduction_count + columns) * sizeof(gennc_arg));
-    if (!work.partials) return;
-    gennc_arg *scratch = (gennc_arg *)work.partials + pass->reduction_count;
+    gennc_arg *scratch =
+        cpu_scratch_for(share, (columns + pass->reduction_count) * sizeof *scratch);
+    if (!scratch) return;
+    work.partials = (void **)(scratch + columns);
     work.partial_stride = tiling->tiles;
 
     const uint64_t items = item_count(tiling);

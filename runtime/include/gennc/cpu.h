@@ -12,6 +12,18 @@ typedef struct {
     uint32_t count, pre;
 } gennc_stretch;
 
+// Stretches lie far apart, so each is fetched while this many before it are delivered. The runtime
+// fetches a call's first ones.
+enum { GENNC_STRETCHES_AHEAD = 4 };
+
+// Past the first lines, the processor's own prefetcher takes over.
+static inline __attribute__((always_inline)) void gennc_prefetch(const void *first, size_t bytes) {
+    enum { LINE = 64, MOST_BYTES = 16 * LINE };
+    const char *const end = (const char *)first + (bytes < MOST_BYTES ? bytes : MOST_BYTES);
+    for (const char *line = (const char *)first - (uintptr_t)first % LINE; line < end; line += LINE)
+        __builtin_prefetch(line);
+}
+
 // Each kind of kernel reads its own part. Kernels may load up to a vector past the end of any
 // array.
 typedef struct {

@@ -13,15 +13,19 @@ static const char *fold_scalars(Printer *printer, Fold fold, const char *total, 
                         total, value, total);
 }
 
-// A comparison with NaN fails, so extremes skip it, as fmax and fmin do.
-static const char *fold_lanes(Printer *printer, Fold fold, Type type, const char *total,
-                              const char *value) {
-    const char *vector = vector_type(printer->arena, type), *mask = printer->mask->name;
-    if (fold == FOLD_SUM)
-        return arena_format(printer->arena, "%s_select(%s, %s + %s, %s)", vector, mask, total,
-                            value, total);
-    return arena_format(printer->arena, "%s_select(%s & %s_%s(%s, %s), %s, %s)", vector, mask,
-                        vector, fold == FOLD_MAX ? "gt" : "lt", value, total, value, total);
+// Without a mask, all lanes take part. A comparison with NaN fails, so extremes skip it, as fmax
+// and fmin do.
+static const char *fold_lanes(Printer *printer, Fold fold, Type type, const char *mask,
+                              const char *total, const char *value) {
+    Arena *arena = printer->arena;
+    const char *vector = vector_type(arena, type);
+    if (fold == FOLD_SUM) {
+        const char *sum = arena_format(arena, "%s + %s", total, value);
+        return mask ? arena_format(arena, "%s_select(%s, %s, %s)", vector, mask, sum, total) : sum;
+    }
+    return arena_format(arena, "%s_select(%s%s%s_%s(%s, %s), %s, %s)", vector, mask ? mask : "",
+                        mask ? " & " : "", vector, fold == FOLD_MAX ? "gt" : "lt", value, total,
+                        value, total);
 }
 
 // Extremes are exact in their own type, where a vector holds the most of them.
@@ -46,9 +50,10 @@ static void print_batch_reduction(Printer *printer, const Stmt *stmt, const Redu
         return;
     }
     const char *total = arena_format(arena, "load_%s(%s + (element - begin))", type_tag(type), row);
-    text_line(printer->out, "store_%s(%s + (element - begin), %s, %s);", type_tag(type), row,
-              fold_lanes(printer, reduction->fold, type, total, print_lanes(printer, value)),
-              printer->mask->name);
+    // The runtime leaves room for whole vectors here.
+    text_line(printer->out, "store_%s(%s + (element - begin), %s, vmask_splat(true));",
+              type_tag(type), row,
+              fold_lanes(printer, reduction->fold, type, NULL, total, print_lanes(printer, value)));
 }
 
 static void print_reduction(Printer *printer, const Stmt *stmt) {
@@ -68,7 +73,8 @@ static void print_reduction(Printer *printer, const Stmt *stmt) {
     value = expr_convert(printer->arena, value, type);
     text_line(printer->out, "%s = %s;", total,
               printer->mask
-                  ? fold_lanes(printer, reduction->fold, type, total, print_lanes(printer, value))
+                  ? fold_lanes(printer, reduction->fold, type, printer->mask->name, total,
+                               print_lanes(printer, value))
                   : fold_scalars(printer, reduction->fold, total, print_expr(printer, value)));
 }
 
@@ -232,6 +238,19 @@ static void print_neurons(Printer *printer) {
     if (spikes) text_line(printer->out, "work->spike_count = spike_count;");
 }
 
+static void print_prefetch(Printer *printer) {
+    Text *out = printer->out;
+    const Kernel *kernel = printer->kernel;
+    text_line(out, "if (last - stretch > GENNC_STRETCHES_AHEAD) {");
+    text_line(out, "const gennc_stretch *const ahead = stretch + GENNC_STRETCHES_AHEAD;");
+    if (!kernel->is_dense) text_line(out, "PREFETCH_STRETCH(targets, ahead);");
+    EACH (stmt, kernel->body) {
+        const Expr *load = synapse_load(*stmt);
+        if (load) text_line(out, "PREFETCH_STRETCH(%s, ahead);", print_base(printer, load));
+    }
+    text_line(out, "}");
+}
+
 static void print_delivery(Printer *printer, const Program *program) {
     Text *out = printer->out;
     const Kernel *kernel = printer->kernel;
@@ -243,16 +262,7 @@ static void print_delivery(Printer *printer, const Program *program) {
     text_line(out, "const gennc_stretch *const last = work->stretches + work->stretch_count;");
     text_line(out,
               "for (const gennc_stretch *stretch = work->stretches; stretch < last; stretch++) {");
-    if (!kernel->is_dense) {
-        text_line(out, "for (const gennc_stretch *ahead = first_ahead(work, stretch);");
-        text_line(out, "     ahead < last && ahead <= stretch + STRETCHES_AHEAD; ahead++) {");
-        text_line(out, "PREFETCH_STRETCH(targets, ahead);");
-        EACH (stmt, kernel->body) {
-            const Expr *load = synapse_load(*stmt);
-            if (load) text_line(out, "PREFETCH_STRETCH(%s, ahead);", print_base(printer, load));
-        }
-        text_line(out, "}");
-    }
+    print_prefetch(printer);
     text_line(out, "const size_t begin = stretch->first, end = begin + stretch->count;");
     read_coordinate(printer, COORDINATE_PRE, "stretch->pre");
     open_element_loop(printer);
