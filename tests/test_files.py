@@ -92,16 +92,16 @@ def test_bad_data_is_named(gennc, prepare):
 
 
 def test_long_recordings_lose_no_spike(gennc, backend):
-    """Both back ends buffer a limited number of steps."""
+    """At these sizes, each back end's buffer fills twice."""
+    size = 65 if backend else 2500
     run = gennc.run(
-        """
-        model recording { dt = 1.0; }
-        neuron_model Sweep { threshold_condition = id == (int)t * 7 % num_neurons; }
-        population P : SIZE of Sweep();
+        f"""
+        model recording {{ dt = 1.0; }}
+        neuron_model Sweep {{ threshold_condition = id == (int)t * 7 % num_neurons; }}
+        population P : {size} of Sweep();
         record P.spikes;
-        run { step(3); step(2100); }
-        """.replace("SIZE", "65" if backend else "10000"),
+        run {{ step(3); step(8300); }}
+        """,
         *backend,
     )
-    size = 65 if backend else 10000
-    assert run["P.spikes"].tolist() == [(step, 0, step * 7 % size) for step in range(2103)]
+    assert run["P.spikes"].tolist() == [(step, 0, step * 7 % size) for step in range(8303)]
