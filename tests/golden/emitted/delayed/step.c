@@ -11,8 +11,8 @@ static void deliver_StaticPulseDendriticDelay(const gennc_arg *args, gennc_work 
     const size_t first_post = work->first_post;
     const gennc_stretch *const last = work->stretches + work->stretch_count;
     for (const gennc_stretch *stretch = work->stretches; stretch < last; stretch++) {
-        for (const gennc_stretch *ahead = first_ahead(work, stretch);
-             ahead < last && ahead <= stretch + STRETCHES_AHEAD; ahead++) {
+        if (last - stretch > GENNC_STRETCHES_AHEAD) {
+            const gennc_stretch *const ahead = stretch + GENNC_STRETCHES_AHEAD;
             PREFETCH_STRETCH(targets, ahead);
             PREFETCH_STRETCH(g_data_, ahead);
         }

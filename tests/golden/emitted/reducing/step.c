@@ -12,6 +12,10 @@ static void deliver_StaticPulse(const gennc_arg *args, gennc_work *work) {
     const size_t first_post = work->first_post;
     const gennc_stretch *const last = work->stretches + work->stretch_count;
     for (const gennc_stretch *stretch = work->stretches; stretch < last; stretch++) {
+        if (last - stretch > GENNC_STRETCHES_AHEAD) {
+            const gennc_stretch *const ahead = stretch + GENNC_STRETCHES_AHEAD;
+            PREFETCH_STRETCH(g_data_, ahead);
+        }
         const size_t begin = stretch->first, end = begin + stretch->count;
         for (size_t element = begin; element < end; element += LANES) {
             const vmask live = vmask_first(end - element);
@@ -123,7 +127,7 @@ static void update_Mean(const gennc_arg *args, gennc_work *work) {
             const vf32 x_ = load_f32(P_data_ + (uint64_t)batch * 10ul + element);
             vf32 mean_ = vf32_splat(0.0f);
             mean_ = x_ / num_batch_;
-            store_f64(partial0 + (element - begin), vf64_select(live, load_f64(partial0 + (element - begin)) + vf64_from_vf32(mean_), load_f64(partial0 + (element - begin))), live);
+            store_f64(partial0 + (element - begin), load_f64(partial0 + (element - begin)) + vf64_from_vf32(mean_), vmask_splat(true));
         }
     }
 }
