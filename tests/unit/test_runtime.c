@@ -97,11 +97,13 @@ MOCK_TEST(edges_keep_the_order_given) {
     PRINTS("Edges.pre", "[2, 0, 2, 0, 2]");
     PRINTS("Edges.post", "[1, 4, 0, 3, 1]");
     OK(SET("Edges.g", 0, 1, 2, 3, 4, 5, 6, 7, 8, 9));
-    ck_assert(memcmp(m->storage[EDGES_G], ((float[]){3, 1, 2, 0, 4, 8, 6, 7, 5, 9}), 40) == 0);
+    const float in_row_order[] = {3, 1, 2, 0, 4, 8, 6, 7, 5, 9};
+    for (size_t i = 0; i < COUNT_OF(in_row_order); i++)
+        ck_assert_float_eq(((const float *)m->storage[EDGES_G])[i], in_row_order[i]);
     PRINTS("Edges.g", "[[0, 1, 2, 3, 4], [5, 6, 7, 8, 9]]");
     float range[3];
     OK(gennc_get_range(m->sim, "Edges.g", GENNC_FLOAT, range, 3, 3));
-    ck_assert(memcmp(range, ((float[]){3, 4, 5}), sizeof range) == 0);
+    ck_assert(range[0] == 3 && range[1] == 4 && range[2] == 5);
     PRINTS("Snippet.pre", "[0, 0, 2]");
     PRINTS("Snippet.post", "[5, 9, 1]");
     FAILS(SET("Snippet.pre", 0, 0, 0), GENNC_ERROR_ARGUMENT, "read-only");
