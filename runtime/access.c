@@ -14,9 +14,10 @@ static size_t row_length(const gennc_model *model, const gennc_buffer *buffer) {
     return group->wiring == GENNC_DENSE ? model->populations[group->target].size : 0;
 }
 
-gennc_info gennc_buffer_info(const gennc_sim *sim, uint32_t index) {
-    const gennc_buffer *buffer = &sim->model->buffers[index];
-    const size_t elements = sim->buffers[index].elements, row = row_length(sim->model, buffer);
+gennc_info gennc_buffer_info(const gennc_sim *sim, uint32_t buffer_index) {
+    const gennc_buffer *buffer = &sim->model->buffers[buffer_index];
+    const size_t elements = sim->buffers[buffer_index].elements,
+                 row = row_length(sim->model, buffer);
     gennc_info info = {.type = buffer->type, .count = 1};
     if (buffer->batches > 1) gennc_add_axis(&info, buffer->batches);
     if (row) gennc_add_axis(&info, elements / row);
@@ -172,20 +173,21 @@ static gennc_status convert_to_stored(gennc_sim *sim, gennc_array from, edge_ord
     return status;
 }
 
-gennc_status gennc_store(gennc_sim *sim, uint32_t index, gennc_array from) {
-    const gennc_buffer *buffer = &sim->model->buffers[index];
-    const edge_order order = order_of_buffer(sim, index);
-    const size_t count =
-        buffer->extent == GENNC_ARRAY ? from.count : buffer->batches * sim->buffers[index].elements;
+gennc_status gennc_store(gennc_sim *sim, uint32_t buffer_index, gennc_array from) {
+    const gennc_buffer *buffer = &sim->model->buffers[buffer_index];
+    const edge_order order = order_of_buffer(sim, buffer_index);
+    const size_t count = buffer->extent == GENNC_ARRAY
+                             ? from.count
+                             : buffer->batches * sim->buffers[buffer_index].elements;
     if (from.type == buffer->type && from.count == count && !order.place)
-        return write_stored(sim, index, from.values, count);
+        return write_stored(sim, buffer_index, from.values, count);
     const size_t size = gennc_type_bytes(buffer->type);
     char *stored = gennc_allocate(sim, count, size, buffer->name);
     if (!stored) return GENNC_ERROR_MEMORY;
     gennc_status status = convert_to_stored(sim, from, order, buffer->type, stored);
     for (size_t done = from.count; done < count; done += from.count)
         memcpy(stored + done * size, stored, from.count * size);
-    if (!status) status = write_stored(sim, index, stored, count);
+    if (!status) status = write_stored(sim, buffer_index, stored, count);
     free(stored);
     return status;
 }

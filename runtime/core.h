@@ -78,9 +78,9 @@ gennc_status gennc_fit_new_delays(gennc_sim *sim, uint32_t buffer, const void *v
 
 // access.c
 
-gennc_info gennc_buffer_info(const gennc_sim *sim, uint32_t buffer);
+gennc_info gennc_buffer_info(const gennc_sim *sim, uint32_t buffer_index);
 // Writes the whole buffer from all of its values, or from one batch instance's.
-gennc_status gennc_store(gennc_sim *sim, uint32_t buffer, gennc_array values);
+gennc_status gennc_store(gennc_sim *sim, uint32_t buffer_index, gennc_array from);
 // Gives an array or a ring `elements` zeros.
 gennc_status gennc_resize(gennc_sim *sim, uint32_t buffer, uint64_t elements);
 

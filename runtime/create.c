@@ -101,14 +101,14 @@ static gennc_status build(gennc_sim *sim, const gennc_options *options) {
 }
 
 gennc_status gennc_create(const gennc_model *model, const gennc_options *options,
-                          gennc_sim **result) {
+                          gennc_sim **created) {
     static const gennc_options defaults;
     if (!options) options = &defaults;
     struct {
         gennc_sim sim;
         struct gennc_core core;
     } *block = malloc(sizeof *block);
-    gennc_sim *sim = *result = block ? &block->sim : NULL;
+    gennc_sim *sim = *created = block ? &block->sim : NULL;
     if (!sim) return GENNC_ERROR_MEMORY;
     *sim = (gennc_sim){.model = model,
                        .seed = options->has_seed ? options->seed : model->seed,

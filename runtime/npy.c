@@ -2,6 +2,7 @@
 #include "npy.h"
 #include "core.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
@@ -187,6 +188,7 @@ static gennc_status make_row_major(gennc_sim *sim, gennc_table *table) {
 }
 
 static gennc_status read_values(npy_reader *reader) {
+    assert(reader->item_bytes > 0);
     gennc_table *table = reader->table;
     const size_t count = table->info.count, present = reader->bytes_left / reader->item_bytes;
     if (present != count)

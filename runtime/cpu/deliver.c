@@ -255,9 +255,9 @@ static bool has_waiting(const gennc_sim *sim, const cpu_projection *layout, uint
 }
 
 // A spike that has arrived must act with the weights and delays that it met.
-gennc_status cpu_spill_queues(gennc_sim *sim, uint32_t index) {
+gennc_status cpu_spill_queues(gennc_sim *sim, uint32_t projection_index) {
     cpu_engine *engine = sim->engine;
-    const cpu_projection *layout = &engine->projections[index];
+    const cpu_projection *layout = &engine->projections[projection_index];
     void *const inputs = engine->inputs;
     for (gennc_work work = {.tick = sim->tick};
          layout->queues && work.tick <= sim->tick + layout->queue_mask; work.tick++) {
@@ -267,7 +267,7 @@ gennc_status cpu_spill_queues(gennc_sim *sim, uint32_t index) {
         engine->inputs = spill->inputs;
         cpu_bind_arguments(sim);
         engine->inputs = inputs;
-        const cpu_route route = route_of(sim, index);
+        const cpu_route route = route_of(sim, projection_index);
         for (uint32_t block = 0; block < engine->block_count; block++) {
             cpu_round round;
             begin_round(&round, sim, block, &work);

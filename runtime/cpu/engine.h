@@ -191,14 +191,14 @@ uint32_t cpu_chunk_end(uint32_t first, uint32_t rows);
 
 // initialise.c
 // Makes the buffer, if that has not happened yet, with its constant or its initialiser's values.
-gennc_status cpu_make_buffer(gennc_sim *sim, uint32_t buffer);
+gennc_status cpu_make_buffer(gennc_sim *sim, uint32_t buffer_index);
 // The same values for some rows of one batch instance. False after a fault.
 bool cpu_initialise_rows(const gennc_sim *sim, uint32_t buffer, uint32_t first, uint32_t last,
                          uint32_t *post, void *values);
 
 // weave.c
-gennc_status cpu_lay_out(gennc_sim *sim, uint32_t projection);
-void cpu_free_layout(gennc_sim *sim, uint32_t projection);
+gennc_status cpu_lay_out(gennc_sim *sim, uint32_t projection_index);
+void cpu_free_layout(gennc_sim *sim, uint32_t projection_index);
 
 // deliver.c
 size_t cpu_queue_count(const gennc_sim *sim, const cpu_projection *layout);
@@ -207,7 +207,7 @@ void cpu_list_routes(gennc_sim *sim);
 // Adds to a block's inputs all that is due in work->tick. False after a failure.
 bool cpu_deliver(const gennc_sim *sim, uint32_t block, gennc_work *work);
 // Works out what waits in a projection's queues, and empties them.
-gennc_status cpu_spill_queues(gennc_sim *sim, uint32_t projection);
+gennc_status cpu_spill_queues(gennc_sim *sim, uint32_t projection_index);
 void cpu_drop_spills(cpu_engine *engine, uint64_t before_tick);
 
 // step.c
@@ -216,6 +216,6 @@ gennc_status cpu_hand_over_spikes(gennc_sim *sim);
 
 // update.c
 gennc_status cpu_prepare_updates(gennc_sim *sim);
-gennc_status cpu_update(gennc_sim *sim, uint32_t group);
+gennc_status cpu_update(gennc_sim *sim, uint32_t group_index);
 
 #endif

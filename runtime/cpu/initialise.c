@@ -71,18 +71,18 @@ static void initialise_neurons(const cpu_share *share, void *context) {
                                 .out = share->engine->buffers[index].memory});
 }
 
-gennc_status cpu_make_buffer(gennc_sim *sim, uint32_t index) {
+gennc_status cpu_make_buffer(gennc_sim *sim, uint32_t buffer_index) {
     cpu_engine *engine = sim->engine;
-    const gennc_buffer *buffer = &sim->model->buffers[index];
-    const uint64_t count = sim->buffers[index].elements;
+    const gennc_buffer *buffer = &sim->model->buffers[buffer_index];
+    const uint64_t count = sim->buffers[buffer_index].elements;
     const size_t bytes = count * gennc_type_bytes(buffer->type);
-    if (engine->buffers[index].memory) return GENNC_OK;
-    void *memory = engine->buffers[index].memory =
+    if (engine->buffers[buffer_index].memory) return GENNC_OK;
+    void *memory = engine->buffers[buffer_index].memory =
         cpu_allocate(count, buffer->batches * gennc_type_bytes(buffer->type), true);
     if (!memory) return gennc_out_of_memory(sim, buffer->batches * bytes, buffer->name);
 
-    if (sim->buffers[index].initial) {
-        memcpy(memory, sim->buffers[index].initial, bytes);
+    if (sim->buffers[buffer_index].initial) {
+        memcpy(memory, sim->buffers[buffer_index].initial, bytes);
     } else if (buffer->source.origin == GENNC_FROM_CONSTANT) {
         fill_constant(buffer, memory, count * buffer->batches);
     } else if (buffer->source.origin == GENNC_FROM_KERNEL) {
@@ -92,7 +92,7 @@ gennc_status cpu_make_buffer(gennc_sim *sim, uint32_t index) {
         GENNC_TRY(cpu_parallel(sim, threads,
                                buffer->extent == GENNC_PER_SYNAPSE ? initialise_synapses
                                                                    : initialise_neurons,
-                               &index));
+                               &buffer_index));
         repeat(memory, bytes, buffer->batches);
     }
     return GENNC_OK;

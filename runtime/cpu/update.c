@@ -137,12 +137,11 @@ static void finish_item(const cpu_share *share, const cpu_tiling *tiling, gennc_
 }
 
 static void aim_partials(const cpu_share *share, const cpu_tiling *tiling, gennc_arg *scratch,
-                         uint32_t run, gennc_work *work) {
+                         uint64_t tile, uint32_t run, gennc_work *work) {
     for (uint32_t i = 0; i < tiling->pass->reduction_count; i++) {
         const gennc_reduction *reduction = &tiling->pass->reductions[i];
         if (reduction->over_elements) {
-            work->partials[i] =
-                tile_partials(share->engine, tiling, i) + work->begin / tiling->tile;
+            work->partials[i] = tile_partials(share->engine, tiling, i) + tile;
             continue;
         }
         const gennc_arg start =
@@ -173,12 +172,13 @@ static void run_items(const cpu_share *share, void *context) {
         const uint32_t first = (uint32_t)(item / tiling->tiles) * tiling->instances;
         const uint32_t last =
             pass->batches - first < tiling->instances ? pass->batches : first + tiling->instances;
-        work.begin = item % tiling->tiles * tiling->tile;
+        const uint64_t tile = item % tiling->tiles;
+        work.begin = tile * tiling->tile;
         work.end = tiling->elements - work.begin < tiling->tile ? tiling->elements
                                                                 : work.begin + tiling->tile;
         for (work.batch = first; work.batch < last; work.batch = work.batch_end) {
             work.batch_end = last - work.batch < BATCH_RUN ? last : work.batch + BATCH_RUN;
-            aim_partials(share, tiling, scratch, (work.batch - first) / BATCH_RUN, &work);
+            aim_partials(share, tiling, scratch, tile, (work.batch - first) / BATCH_RUN, &work);
             if (!cpu_call_step(share->sim, pass->call, 0, &work)) return;
         }
         finish_item(share, tiling, scratch, &work, first);
@@ -227,9 +227,9 @@ static unsigned shares_for(const gennc_sim *sim, const cpu_tiling *tiling) {
     return shares < item_count(tiling) ? shares : (unsigned)item_count(tiling);
 }
 
-gennc_status cpu_update(gennc_sim *sim, uint32_t index) {
-    const gennc_update_group *group = &sim->model->update_groups[index];
-    const uint64_t tick = sim->update_ticks[index]++;
+gennc_status cpu_update(gennc_sim *sim, uint32_t group_index) {
+    const gennc_update_group *group = &sim->model->update_groups[group_index];
+    const uint64_t tick = sim->update_ticks[group_index]++;
     for (const gennc_pass *pass = group->passes; pass < group->passes + group->pass_count; pass++) {
         cpu_tiling tiling = cut(sim, pass);
         tiling.tick = tick;

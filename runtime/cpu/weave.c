@@ -350,23 +350,23 @@ static gennc_status weave(gennc_sim *sim, cpu_weaving *weaving) {
     return weaving->has_delays ? make_queues(sim, weaving) : GENNC_OK;
 }
 
-gennc_status cpu_lay_out(gennc_sim *sim, uint32_t index) {
-    const gennc_projection *projection = &sim->model->projections[index];
+gennc_status cpu_lay_out(gennc_sim *sim, uint32_t projection_index) {
+    const gennc_projection *projection = &sim->model->projections[projection_index];
     cpu_weaving weaving = {.projection = projection,
-                           .layout = &((cpu_engine *)sim->engine)->projections[index],
+                           .layout = &((cpu_engine *)sim->engine)->projections[projection_index],
                            .has_delays = projection->delivery == GENNC_WHEN_DUE,
                            .row_count = cpu_row_count(sim, projection->members[0])};
-    cpu_free_layout(sim, index);
+    cpu_free_layout(sim, projection_index);
     const gennc_status status = weave(sim, &weaving);
     cpu_free(weaving.row_start);
     cpu_free(weaving.delays);
     return status;
 }
 
-void cpu_free_layout(gennc_sim *sim, uint32_t index) {
+void cpu_free_layout(gennc_sim *sim, uint32_t projection_index) {
     cpu_engine *engine = sim->engine;
-    cpu_projection *layout = &engine->projections[index];
-    const uint32_t leader = sim->model->projections[index].members[0];
+    cpu_projection *layout = &engine->projections[projection_index];
+    const uint32_t leader = sim->model->projections[projection_index].members[0];
     for (uint32_t i = 0; i < engine->groups[leader].variable_count; i++) {
         cpu_buffer *buffer = &engine->buffers[engine->groups[leader].variables[i]];
         cpu_free(buffer->woven);

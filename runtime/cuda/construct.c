@@ -44,32 +44,32 @@ static gennc_status run_snippet(gennc_sim *sim, uint32_t index, uint64_t *start,
     return gpu_construct(sim, task);
 }
 
-gennc_status gpu_make_rows(gennc_sim *sim, uint32_t index) {
-    const gennc_synapses *group = &sim->model->synapses[index];
+gennc_status gpu_make_rows(gennc_sim *sim, uint32_t group_index) {
+    const gennc_synapses *group = &sim->model->synapses[group_index];
     if (group->wiring == GENNC_DENSE) return GENNC_OK;
-    gpu_rows *rows = &((gpu_engine *)sim->engine)->rows[index];
+    gpu_rows *rows = &((gpu_engine *)sim->engine)->rows[group_index];
     const uint32_t row_count = sim->model->populations[group->source].size;
     const size_t start_bytes = ((size_t)row_count + 1) * sizeof *rows->row_start;
     GENNC_TRY(gpu_allocate(sim, &rows->row_start, start_bytes, group->name));
     if (group->wiring == GENNC_EDGES) {
-        const gennc_synapse_state *given = &sim->synapses[index];
+        const gennc_synapse_state *given = &sim->synapses[group_index];
         GENNC_TRY(gpu_allocate(sim, &rows->post, given->count * sizeof *rows->post, group->name));
         GENNC_TRY(gpu_upload(sim, rows->row_start, given->edges.start, start_bytes));
         return gpu_upload(sim, rows->post, given->edges.post, given->count * sizeof *rows->post);
     }
     uint64_t *start = malloc(start_bytes);
     if (!start) return gennc_out_of_memory(sim, start_bytes, group->name);
-    const gennc_status status = run_snippet(sim, index, start, row_count);
+    const gennc_status status = run_snippet(sim, group_index, start, row_count);
     free(start);
     return status;
 }
 
-gennc_status gpu_make_buffer(gennc_sim *sim, uint32_t index) {
-    void **memory = &((gpu_engine *)sim->engine)->buffers[index];
-    const uint64_t bytes = gpu_buffer_bytes(sim, index);
-    GENNC_TRY(gpu_allocate(sim, memory, bytes, sim->model->buffers[index].name));
-    return sim->buffers[index].initial
-               ? gpu_upload(sim, *memory, sim->buffers[index].initial, bytes)
+gennc_status gpu_make_buffer(gennc_sim *sim, uint32_t buffer_index) {
+    void **memory = &((gpu_engine *)sim->engine)->buffers[buffer_index];
+    const uint64_t bytes = gpu_buffer_bytes(sim, buffer_index);
+    GENNC_TRY(gpu_allocate(sim, memory, bytes, sim->model->buffers[buffer_index].name));
+    return sim->buffers[buffer_index].initial
+               ? gpu_upload(sim, *memory, sim->buffers[buffer_index].initial, bytes)
                : GENNC_OK;
 }
 
@@ -83,20 +83,21 @@ static gennc_status repeat(gennc_sim *sim, uint32_t index, uint64_t done) {
     return GENNC_OK;
 }
 
-gennc_status gpu_initialise(gennc_sim *sim, uint32_t index) {
+gennc_status gpu_initialise(gennc_sim *sim, uint32_t buffer_index) {
     const gennc_model *model = sim->model;
     const gpu_engine *engine = sim->engine;
-    const gennc_buffer *buffer = &model->buffers[index];
-    const uint64_t elements = sim->buffers[index].elements, bytes = gennc_type_bytes(buffer->type);
+    const gennc_buffer *buffer = &model->buffers[buffer_index];
+    const uint64_t elements = sim->buffers[buffer_index].elements,
+                   bytes = gennc_type_bytes(buffer->type);
     if (elements == 0) return GENNC_OK;
     if (buffer->source.origin == GENNC_FROM_CONSTANT) {
-        GENNC_TRY(gpu_upload(sim, engine->buffers[index], buffer->source.values, bytes));
-        return repeat(sim, index, bytes);
+        GENNC_TRY(gpu_upload(sim, engine->buffers[buffer_index], buffer->source.values, bytes));
+        return repeat(sim, buffer_index, bytes);
     }
     if (buffer->source.origin != GENNC_FROM_KERNEL) return GENNC_OK;
 
     gpu_task task = {.call = buffer->source.call,
-                     .job = {.items = elements, .out = engine->buffers[index]}};
+                     .job = {.items = elements, .out = engine->buffers[buffer_index]}};
     if (buffer->extent == GENNC_PER_SYNAPSE) {
         const gennc_synapses *group = &model->synapses[buffer->owner];
         task.job.lanes = model->calls[task.call].serial ? 1 : LANES_PER_ROW;
@@ -106,7 +107,7 @@ gennc_status gpu_initialise(gennc_sim *sim, uint32_t index) {
         task.job.post = engine->rows[buffer->owner].post;
     }
     GENNC_TRY(gpu_construct(sim, task));
-    return repeat(sim, index, elements * bytes);
+    return repeat(sim, buffer_index, elements * bytes);
 }
 
 static gennc_status fetch_extremes(gennc_sim *sim, gpu_task task, double *extremes) {
@@ -117,14 +118,15 @@ static gennc_status fetch_extremes(gennc_sim *sim, gpu_task task, double *extrem
     return gpu_release(sim, task.job.partials);
 }
 
-gennc_status gpu_find_extremes(gennc_sim *sim, uint32_t index, double *least, double *greatest) {
-    const gennc_buffer *buffer = &sim->model->buffers[index];
-    const uint64_t elements = sim->buffers[index].elements * buffer->batches;
+gennc_status gpu_find_extremes(gennc_sim *sim, uint32_t buffer_index, double *least,
+                               double *greatest) {
+    const gennc_buffer *buffer = &sim->model->buffers[buffer_index];
+    const uint64_t elements = sim->buffers[buffer_index].elements * buffer->batches;
     const gpu_task task = {.call = GENNC_NONE,
                            .kernel = GENNC_FIND_EXTREMES,
                            .job = {.items = gpu_clamp(elements / 64, 1, EXTREME_ITEMS),
                                    .elements = elements,
-                                   .out = ((const gpu_engine *)sim->engine)->buffers[index],
+                                   .out = ((const gpu_engine *)sim->engine)->buffers[buffer_index],
                                    .type = buffer->type}};
     double *extremes = malloc(2 * task.job.items * sizeof *extremes);
     if (!extremes) return gennc_out_of_memory(sim, 2 * task.job.items * sizeof *extremes, "delays");

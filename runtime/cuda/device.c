@@ -35,9 +35,9 @@ gennc_status gpu_open(gennc_sim *sim) {
     return GENNC_OK;
 }
 
-uint64_t gpu_buffer_bytes(const gennc_sim *sim, uint32_t index) {
-    const gennc_buffer *buffer = &sim->model->buffers[index];
-    return sim->buffers[index].elements * buffer->batches * gennc_type_bytes(buffer->type);
+uint64_t gpu_buffer_bytes(const gennc_sim *sim, uint32_t buffer_index) {
+    const gennc_buffer *buffer = &sim->model->buffers[buffer_index];
+    return sim->buffers[buffer_index].elements * buffer->batches * gennc_type_bytes(buffer->type);
 }
 
 static gennc_status fail_for_memory(gennc_sim *sim, const void *pointer, uint64_t bytes,

@@ -75,7 +75,7 @@ gennc_status gpu_upload(gennc_sim *sim, void *device, const void *host, uint64_t
 gennc_status gpu_download(gennc_sim *sim, void *host, const void *device, uint64_t bytes);
 // Waits for the stream, and reports a kernel's fault.
 gennc_status gpu_wait(gennc_sim *sim);
-uint64_t gpu_buffer_bytes(const gennc_sim *sim, uint32_t buffer);
+uint64_t gpu_buffer_bytes(const gennc_sim *sim, uint32_t buffer_index);
 
 // phases.c
 // A job, and the call or the runtime's kernel that it is for.
@@ -99,10 +99,11 @@ static inline uint64_t gpu_clamp(uint64_t value, uint64_t least, uint64_t most) 
 }
 
 // construct.c
-gennc_status gpu_make_rows(gennc_sim *sim, uint32_t group);
-gennc_status gpu_make_buffer(gennc_sim *sim, uint32_t buffer);
-gennc_status gpu_initialise(gennc_sim *sim, uint32_t buffer);
-gennc_status gpu_find_extremes(gennc_sim *sim, uint32_t buffer, double *least, double *greatest);
+gennc_status gpu_make_rows(gennc_sim *sim, uint32_t group_index);
+gennc_status gpu_make_buffer(gennc_sim *sim, uint32_t buffer_index);
+gennc_status gpu_initialise(gennc_sim *sim, uint32_t buffer_index);
+gennc_status gpu_find_extremes(gennc_sim *sim, uint32_t buffer_index, double *least,
+                               double *greatest);
 
 // plan_step.c, plan_delivery.c and plan_updates.c
 gennc_status gpu_plan_delivery(gennc_sim *sim, unsigned blocks);

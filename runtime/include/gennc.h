@@ -70,9 +70,10 @@ typedef struct {
     uint32_t batch, neuron;
 } gennc_spike;
 
-// Builds the network. `options` may be NULL. Even on failure *sim is set, to carry the message,
-// and must be destroyed.
-gennc_status gennc_create(const gennc_model *model, const gennc_options *options, gennc_sim **sim);
+// Builds the network. `options` may be NULL. Even on failure *created is set, to carry the
+// message, and must be destroyed.
+gennc_status gennc_create(const gennc_model *model, const gennc_options *options,
+                          gennc_sim **created);
 // Completes the result files and frees everything. Call gennc_flush first to learn of errors.
 void gennc_destroy(gennc_sim *sim);
 // The message of the last call that failed.

@@ -58,7 +58,7 @@ Expr *keep(Checker *checker, const char *name, Expr *value);
 Expr *checked_index(Checker *checker, Expr *index, Expr *length, Span span, const char *message);
 
 // check_call.c
-Expr *check_call(Checker *checker, const Term *term);
+Expr *check_call(Checker *checker, const Term *call);
 bool check_arity(Checker *checker, const Term *call, size_t arity);
 Expr *no_value(Checker *checker);
 

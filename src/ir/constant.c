@@ -363,8 +363,8 @@ static Value call_function(Evaluator *evaluator, const Function *function, const
                      call->arguments.count);
         return failed;
     }
-    Type types[3], type;
-    Number numbers[3], result;
+    Type types[3] = {0}, type;
+    Number numbers[3] = {0}, result;
     for (unsigned i = 0; i < function->arity; i++) {
         const Value *argument = call->arguments.items[i].value;
         if (!is_operand(evaluator, argument, OP_NONE)) return failed;

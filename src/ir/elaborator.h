@@ -35,7 +35,7 @@ void elaborate_model(Elaborator *elaborator, Scope *scope, const Declaration *mo
 // Makes the settings final, and reports the -D options that matched nothing.
 void finish_settings(Elaborator *elaborator);
 // The value of a top-level constant, after any -D option for it.
-Value overridden(Elaborator *elaborator, const char *name, Value value);
+Value overridden(Elaborator *elaborator, const char *name, Value old);
 // For a setting that takes a bare name.
 Value evaluate_word(Diagnostics *diagnostics, const char *setting, const Term *term);
 

@@ -173,19 +173,19 @@ static void offer_help(Parser *parser, size_t at, const TokenSet *expected) {
         report_help(diagnostics, "write `==` to compare");
 }
 
-void report_unexpected(Parser *parser, size_t at, const TokenSet *expected) {
-    TokenKind kind = token_at(parser, at);
-    if (kind == TOKEN_FAULTY || refuse_c_feature(parser, at, expected)) return;
+void report_unexpected(Parser *parser, size_t lexeme, const TokenSet *expected) {
+    TokenKind kind = token_at(parser, lexeme);
+    if (kind == TOKEN_FAULTY || refuse_c_feature(parser, lexeme, expected)) return;
     if (kind == TOKEN_YYEOF && expected->has[TOKEN_RBRACE]) {
-        report_unclosed_brace(parser, at);
+        report_unclosed_brace(parser, lexeme);
         return;
     }
-    report_error(parser->diagnostics, span_at(parser, at), "expected %s, found %s",
-                 describe_expected(parser, expected), describe_found(parser, at));
-    bool is_cut_short = kind == TOKEN_SEMICOLON || parser->lexemes.items[at].starts_line;
+    report_error(parser->diagnostics, span_at(parser, lexeme), "expected %s, found %s",
+                 describe_expected(parser, expected), describe_found(parser, lexeme));
+    bool is_cut_short = kind == TOKEN_SEMICOLON || parser->lexemes.items[lexeme].starts_line;
     if (is_cut_short && expected->has[TOKEN_RPAREN])
-        note_opener(parser, at, TOKEN_LPAREN, TOKEN_RPAREN);
+        note_opener(parser, lexeme, TOKEN_LPAREN, TOKEN_RPAREN);
     if (is_cut_short && expected->has[TOKEN_RBRACKET])
-        note_opener(parser, at, TOKEN_LBRACKET, TOKEN_RBRACKET);
-    offer_help(parser, at, expected);
+        note_opener(parser, lexeme, TOKEN_LBRACKET, TOKEN_RBRACKET);
+    offer_help(parser, lexeme, expected);
 }
