@@ -46,14 +46,26 @@ static double expected_events(const gennc_model *model, const gennc_job *job) {
     return job->spikes.ids ? expected_spikes(model, 1) * (double)job->elements : 0;
 }
 
-static void add_by_target(gpu_planner *planner, gennc_job job, int32_t call) {
+// How many teams of `threads` share the spikes that arrive for some of a job's targets.
+static uint32_t team_count(const gpu_planner *planner, const gennc_job *job, double threads) {
     const gennc_model *model = planner->sim->model;
-    job.lanes = job.post ? GENNC_WARP : GENNC_BLOCK_THREADS;
-    job.parts = gpu_divide_up(job.targets, GENNC_TARGET_RANGE);
-    const double threads = planner->threads * expected_events(model, &job) / planner->events;
-    const double useful = burst(model, job.spikes.neurons) / SPIKES_PER_TEAM * job.lanes;
-    job.teams = (uint32_t)fmax(1, fmin(threads / (double)job.parts, useful) / GENNC_BLOCK_THREADS);
-    job.items = job.parts * job.teams * job.batches * GENNC_BLOCK_THREADS;
+    const double available = planner->threads * expected_events(model, job) / planner->events;
+    return (uint32_t)fmax(
+        1, fmin(available / threads, burst(model, job->spikes.neurons) / SPIKES_PER_TEAM));
+}
+
+static void add_by_target(gpu_planner *planner, gennc_job job, int32_t call) {
+    if (job.post) {
+        job.lanes = GENNC_WARP;
+        job.parts = gpu_divide_up(job.targets, GENNC_TARGET_RANGE);
+        job.teams =
+            (uint32_t)gpu_divide_up(team_count(planner, &job, (double)job.parts * GENNC_WARP),
+                                    GENNC_BLOCK_THREADS / GENNC_WARP);
+        job.items = job.parts * job.teams * job.batches * GENNC_BLOCK_THREADS;
+    } else {
+        job.teams = team_count(planner, &job, job.targets);
+        job.items = (uint64_t)job.targets * job.teams * job.batches;
+    }
     planner->tasks[planner->task_count++] = (gpu_task){.job = job, .call = call};
 }
 
@@ -71,37 +83,54 @@ static void add_by_source(gpu_planner *planner, gennc_job job, int32_t call) {
 }
 
 // Projections come sorted by source and delay, so an axon's pieces lie together.
+static uint32_t list_axons(gpu_planner *planner, const gennc_tile *pieces) {
+    uint32_t count = 0;
+    for (const gpu_task *row = planner->rows; row < planner->rows + planner->row_count; row++) {
+        const gennc_spike_ring spikes = row->job.spikes;
+        const gennc_spike_ring *last = count > 0 ? &planner->axons[count - 1].spikes : NULL;
+        if (!last || last->ids != spikes.ids || last->delay != spikes.delay)
+            planner->axons[count++] = (gennc_axon){spikes, pieces, 0};
+        planner->axons[count - 1].piece_count += row->job.tiles;
+        pieces += row->job.tiles;
+    }
+    return count;
+}
+
+static double useful_warps(const gpu_planner *planner, uint32_t first, uint32_t count) {
+    double warps = 0;
+    for (const gennc_axon *axon = planner->axons + first; count > 0; axon++, count--)
+        warps += axon->piece_count * burst(planner->sim->model, axon->spikes.neurons);
+    return warps;
+}
+
+// A warp looks at 32 axons at once, so each 32 get a job, and their part of the threads.
 static gennc_status share_spikes(gpu_planner *planner, bool is_serial) {
     gennc_sim *sim = planner->sim;
     gennc_phase pieces;
     if (planner->row_count == 0) return GENNC_OK;
     GENNC_TRY(gpu_make_phase(sim, planner->rows, planner->row_count, &pieces));
-    uint32_t axon_count = 0;
-    double warps = 0;
-    for (const gpu_task *row = planner->rows; row < planner->rows + planner->row_count; row++) {
-        const gennc_spike_ring spikes = row->job.spikes;
-        const gennc_spike_ring *last =
-            axon_count > 0 ? &planner->axons[axon_count - 1].spikes : NULL;
-        if (!last || last->ids != spikes.ids || last->delay != spikes.delay)
-            planner->axons[axon_count++] = (gennc_axon){spikes, pieces.tiles, 0};
-        planner->axons[axon_count - 1].piece_count += row->job.tiles;
-        pieces.tiles += row->job.tiles;
-        warps += row->job.tiles * burst(sim->model, spikes.neurons);
-    }
-    gennc_job job = {.batches = sim->model->batch_size, .axon_count = axon_count};
-    job.teams = is_serial ? 1 : (uint32_t)fmax(1, fmin(warps, planner->threads / GENNC_WARP));
-    job.items = (uint64_t)job.teams * job.batches * GENNC_WARP;
-    if (is_serial) { // one warp takes the batch instances in turn
-        job.tiles = 1;
-        job.tile_width = GENNC_WARP;
-    }
-    gennc_arg *axons;
-    const uint32_t arg_count = axon_count * sizeof(gennc_axon) / sizeof *axons;
-    GENNC_TRY(gpu_allocate(sim, &axons, arg_count * sizeof *axons, "tables"));
-    planner->tasks[planner->task_count++] =
-        (gpu_task){job, GENNC_NONE, GENNC_SHARE_SPIKES, axons, arg_count};
+    const uint32_t axon_count = list_axons(planner, pieces.tiles);
     planner->row_count = 0;
-    return gpu_upload(sim, axons, planner->axons, arg_count * sizeof *axons);
+    gennc_axon *axons;
+    GENNC_TRY(gpu_allocate(sim, &axons, axon_count * sizeof *axons, "tables"));
+
+    const double supply =
+        fmin(1, planner->threads / GENNC_WARP / useful_warps(planner, 0, axon_count));
+    const uint32_t most_axons = is_serial ? axon_count : GENNC_WARP;
+    for (uint32_t first = 0; first < axon_count; first += most_axons) {
+        gennc_job job = {.batches = sim->model->batch_size,
+                         .axon_count = (uint32_t)gpu_clamp(axon_count - first, 1, most_axons)};
+        job.teams = (uint32_t)fmax(1, supply * useful_warps(planner, first, job.axon_count));
+        if (is_serial) { // one warp takes the batch instances in turn
+            job.teams = job.tiles = 1;
+            job.tile_width = GENNC_WARP;
+        }
+        job.items = (uint64_t)job.teams * job.batches * GENNC_WARP;
+        planner->tasks[planner->task_count++] =
+            (gpu_task){job, GENNC_NONE, GENNC_SHARE_SPIKES, (const gennc_arg *)(axons + first),
+                       job.axon_count * sizeof *axons / sizeof(gennc_arg)};
+    }
+    return gpu_upload(sim, axons, planner->axons, axon_count * sizeof *axons);
 }
 
 static gennc_status plan(gpu_planner *planner) {

@@ -118,8 +118,25 @@ GENNC_DEVICE void gennc_prefetch_row(const gennc_job &job, const Value *values, 
 #endif
 }
 
-// Delivery by target. A block has a range of targets, and each team of job.lanes in it takes the
-// spikes from `first` on, `stride` apart.
+// Delivery by target, if dense. A thread has one target and its team's run of the spikes.
+struct gennc_column_share {
+    uint32_t batch, post;
+    gennc_arrivals arrivals;
+};
+
+GENNC_DEVICE gennc_column_share gennc_column_share_of(const gennc_job &job, uint64_t item,
+                                                      const gennc_clock &now) {
+    const uint32_t post = (uint32_t)gennc_take_digit(item, job.targets);
+    const uint32_t team = (uint32_t)gennc_take_digit(item, job.teams);
+    const gennc_arrivals all = gennc_arriving(job, job.spikes, now, (uint32_t)item);
+    const uint32_t each = all.count / job.teams, spare = all.count % job.teams;
+    return {(uint32_t)item,
+            post,
+            {all.pre + team * each + u32_min(team, spare), each + (team < spare)}};
+}
+
+// Delivery by target, if sparse. A block has a range of targets, and each team of job.lanes in it
+// takes the spikes from `first` on, `stride` apart.
 struct gennc_range {
     uint32_t batch, first, stride, lane, first_post, end_post;
 };
@@ -132,12 +149,6 @@ GENNC_DEVICE gennc_range gennc_range_of(const gennc_job &job, uint64_t item) {
     return {(uint32_t)item,    block * teams + threadIdx.x / job.lanes,
             job.teams * teams, threadIdx.x % job.lanes,
             first_post,        u32_min(first_post + GENNC_TARGET_RANGE, job.targets)};
-}
-
-GENNC_DEVICE gennc_span gennc_dense_part(const gennc_job &job, const gennc_range &range,
-                                         uint32_t pre) {
-    const uint64_t begin = gennc_dense_row(job, pre).begin;
-    return {begin + range.first_post, begin + range.end_post};
 }
 
 GENNC_DEVICE uint64_t gennc_first_reaching(const gennc_job &job, gennc_span row, uint32_t post) {

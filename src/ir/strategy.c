@@ -53,7 +53,7 @@ static bool has_one_slot(const Job *job) {
     return is_parallel(job) && !job->has_delays;
 }
 
-// Shared sums save atomics on device memory when a spike reaches most of a range of targets.
+// Summing first saves atomics on device memory when a spike reaches most targets.
 static double by_target_cost(const Job *job) {
     return job->is_dense && job->elements >= 256 ? 0 : 2;
 }
@@ -140,7 +140,7 @@ static const Strategy strategies[STRATEGY_COUNT] = {
     {DELIVER_BY_SOURCE, DECIDE_DELIVERY, "by_source", "a team of threads for each spike", GPU, NULL,
      some, 0},
     {DELIVER_BY_TARGET, DECIDE_DELIVERY, "by_target",
-     "a block sums for a range of targets in shared memory", GPU, has_one_slot, by_target_cost, 0},
+     "input is summed in registers or shared memory", GPU, has_one_slot, by_target_cost, 0},
 
     {REDUCE_IN_TILES, DECIDE_NEURON_REDUCTION, "tiles",
      "wide sums over fixed tiles, folded in order", CPU, NULL, least, 0},

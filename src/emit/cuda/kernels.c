@@ -17,14 +17,14 @@ static void print_effect(Printer *printer, const Stmt *stmt) {
     Expr *const *operands = stmt->operands.items;
     const char *first = stmt->operands.count > 0 ? print_expr(printer, operands[0]) : NULL;
     switch (stmt->effect) {
-    case EFFECT_ACCUMULATE: {
-        // A block goes along a dense row together, so each thread meets only sums of its own.
-        const bool is_private = is_by_target(kernel) && kernel->is_dense;
-        text_line(out, is_private ? "%s += %s;" : "atomicAdd(&%s, %s);",
-                  is_by_target(kernel) ? "sums[post - range.first_post]" : first,
-                  print_expr(printer, operands[1]));
+    case EFFECT_ACCUMULATE:
+        if (is_by_target(kernel) && kernel->is_dense)
+            text_line(out, "sum += %s;", print_expr(printer, operands[1]));
+        else
+            text_line(out, "atomicAdd(&%s, %s);",
+                      is_by_target(kernel) ? "sums[post - range.first_post]" : first,
+                      print_expr(printer, operands[1]));
         break;
-    }
     case EFFECT_SPIKE: text_line(out, "gennc_emit_spike(job, now, at);"); break;
     case EFFECT_ADD_SYNAPSE: text_line(out, "gennc_add_synapse(job, row, %s);", first); break;
     case EFFECT_YIELD:
@@ -81,12 +81,20 @@ static void find_accumulate(void *found, Stmt *stmt) {
         *(const Expr **)found = stmt->operands.items[0];
 }
 
-static void print_along_row(Printer *printer, const char *lane, const char *dense_post) {
+// Where the kernel adds its input, if it does.
+static const Expr *accumulated_place(const Kernel *kernel) {
+    const Expr *place = NULL;
+    block_visit(kernel->body, find_accumulate, &place);
+    return place;
+}
+
+static void print_along_row(Printer *printer, const char *lane) {
     text_line(printer->out,
               "for (uint64_t element = row.begin + %s; element < row.end; element += job.lanes) {",
               lane);
     read_coordinate(printer, COORDINATE_POST,
-                    printer->kernel->is_dense ? dense_post : "__ldg(&job.post[element])");
+                    printer->kernel->is_dense ? "element - row.begin"
+                                              : "__ldg(&job.post[element])");
     print_body(printer);
     text_line(printer->out, "}");
 }
@@ -105,13 +113,27 @@ static void print_delivery_by_source(Printer *printer) {
             text_line(out, "gennc_prefetch_row(job, %s, row, spike.lane);",
                       print_base(printer, load));
     }
-    print_along_row(printer, "spike.lane", "element - row.begin");
+    print_along_row(printer, "spike.lane");
 }
 
-static void print_delivery_by_target(Printer *printer) {
+static void print_delivery_by_column(Printer *printer) {
     Text *out = printer->out;
-    const Expr *place = NULL;
-    block_visit(printer->kernel->body, find_accumulate, &place);
+    const Expr *place = accumulated_place(printer->kernel);
+    text_line(out, "const gennc_column_share share = gennc_column_share_of(job, item, now);");
+    read_coordinate(printer, COORDINATE_BATCH, "share.batch");
+    text_line(out, "const uint32_t post = share.post;");
+    if (place) text_line(out, "%s sum = 0;", type_name(place->type));
+    text_line(out, "for (uint32_t spike = 0; spike < share.arrivals.count; spike++) {");
+    text_line(out, "const uint32_t pre = share.arrivals.pre[spike];");
+    text_line(out, "const uint64_t element = gennc_dense_row(job, pre).begin + post;");
+    print_body(printer);
+    text_line(out, "}");
+    if (place) text_line(out, "if (sum != 0) atomicAdd(&%s, sum);", print_expr(printer, place));
+}
+
+static void print_delivery_by_range(Printer *printer) {
+    Text *out = printer->out;
+    const Expr *place = accumulated_place(printer->kernel);
     text_line(out, "const gennc_range range = gennc_range_of(job, item);");
     read_coordinate(printer, COORDINATE_BATCH, "range.batch");
     text_line(out,
@@ -122,9 +144,8 @@ static void print_delivery_by_target(Printer *printer) {
     text_line(
         out, "for (uint32_t spike = range.first; spike < arrivals.count; spike += range.stride) {");
     text_line(out, "const uint32_t pre = arrivals.pre[spike];");
-    text_line(out, "const gennc_span row = gennc_%s_part(job, range, pre);",
-              printer->kernel->is_dense ? "dense" : "sparse");
-    print_along_row(printer, "range.lane", "range.first_post + (element - row.begin)");
+    text_line(out, "const gennc_span row = gennc_sparse_part(job, range, pre);");
+    print_along_row(printer, "range.lane");
     text_line(out, "}");
     if (place) text_line(out, "gennc_flush_sums(range, sums, %s);", print_base(printer, place));
 }
@@ -202,7 +223,7 @@ static void print_schedule(Printer *printer) {
     if (is_by_source(kernel)) {
         print_delivery_by_source(printer);
     } else if (is_by_target(kernel)) {
-        print_delivery_by_target(printer);
+        (kernel->is_dense ? print_delivery_by_column : print_delivery_by_range)(printer);
     } else if (kernel->kind == KERNEL_INIT_ROW) {
         print_row_initialiser(printer);
     } else if (kernel->kind == KERNEL_INIT) {
