@@ -52,6 +52,11 @@ def delivery_model():
         names += [f"P{size}.V", f"Few{size}.V"]
     return f"""
         model delivery {{ dt = 1.0; }} {PRELUDE} {groups}
+        // More sources than one warp looks at.
+        for (int i = 0; i < 40; i++) {{
+            population Extra[i] : 2 + i of Cell();
+            synapses FromExtra[i] : Extra[i] -> P33 {{ weight_update = {pulse}; }}
+        }}
         run {{ step(1); step(4); {saves(*names)} }}
         """
 
@@ -218,6 +223,31 @@ def test_a_seed_gives_the_same_network_on_both_back_ends(gennc, precision):
     run = gennc.run(source, *CUDA)
     assert len(np.unique(run["P.word"])) > 2040
     assert_same_results(run, gennc.run(source))
+
+
+@pytest.mark.cuda
+def test_float_division_is_within_an_ulp_and_exact_where_it_can_be(gennc):
+    random = np.random.default_rng(1)
+    special = np.array([0.0, 1.0, 3.0, 1e-30, 1e30, 3e38, np.inf, np.nan])
+    grid = np.reshape(np.meshgrid([*special, *-special], [*special, *-special]), (2, -1))
+    whole = random.integers(1, 4096, (2, 2000))
+    exact = [whole[0] * whole[1], whole[1]]
+    a, b = np.hstack([exact, grid, 10 ** random.uniform(-18, 18, (2, 2000))]).astype(np.float32)
+    np.save(gennc.folder / "a.npy", a)
+    np.save(gennc.folder / "b.npy", b)
+    source = f"""
+        neuron_model Divider {{ var scalar a, b; sim {{ a /= b; }} }}
+        population P : {len(a)} of Divider(a = file("a.npy"), b = file("b.npy"));
+        run {{ step(1); save(P.a); }}
+        """
+    got = gennc.run(source, *CUDA)["P.a"]
+    with np.errstate(all="ignore"):
+        wanted = a / b
+    wanted[np.abs(wanted) < np.finfo(np.float32).tiny] *= 0
+    assert np.array_equal(got[:2000], whole[0])
+    assert np.array_equal(np.isnan(got), np.isnan(wanted))
+    bits = [values[~np.isnan(wanted)].view(np.int32).astype(np.int64) for values in (got, wanted)]
+    assert np.abs(bits[0] - bits[1]).max() <= 1
 
 
 MEGABYTES = "neuron_model Cell { var double V = 0.0; } population P : 500000 of Cell(); run {}"

@@ -94,13 +94,13 @@ GENNC_INLINE f64 f64_madd(f64 a, f64 b, f64 c) {
 GENNC_INLINE f32 f32_quotient(f32 a, f32 b) {
 #ifdef __CUDA_ARCH__
     // A quarter where |b| >= 2, which keeps the reciprocal normal.
-    const f32 scale = __uint_as_float(0x3f800000u - ((__float_as_uint(b) & 0x40000000u) >> 6));
+    const f32 scale = fmaf(__uint_as_float(__float_as_uint(b) & 0x40000000u), -0.375f, 1);
     a *= scale;
     b *= scale;
-    const f32 reciprocal = __fdividef(1.0f, b), rough = a * reciprocal, most = 0x1.fffffep127f;
-    // Where `rough` is 0, infinite or NaN it is right, and a finite correction leaves it so.
-    const f32 residual = fminf(fmaxf(fmaf(-b, rough, a), -most), most);
-    return copysignf(fmaf(residual, fminf(fmaxf(reciprocal, -most), most), rough), rough);
+    const f32 reciprocal = __fdividef(1.0f, b), rough = a * reciprocal;
+    const f32 refined = fmaf(fmaf(-b, rough, a), reciprocal, rough);
+    // Where `rough` is 0, infinite or NaN it is right, and `refined` is 0 or NaN.
+    return fabsf(refined) > 0 ? refined : rough;
 #else
     return a / b;
 #endif
