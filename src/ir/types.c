@@ -133,10 +133,6 @@ bool number_fits(Number number, Type type) {
     return number_as_real(converted) == number_as_real(number);
 }
 
-bool operator_compares(Operator op) {
-    return op >= OP_EQUAL && op <= OP_GREATER_EQUAL;
-}
-
 bool operator_needs_integers(Operator op) {
     return (op >= OP_BIT_OR && op <= OP_BIT_AND) || op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT ||
            op == OP_REMAINDER || op == OP_COMPLEMENT;

@@ -60,7 +60,10 @@ Number number_unary(Operator op, Number operand);
 // Whether conversion keeps the value, up to the rounding of reals.
 bool number_fits(Number number, Type type);
 
-bool operator_compares(Operator op);
 bool operator_needs_integers(Operator op);
+
+static inline bool operator_compares(Operator op) {
+    return op >= OP_EQUAL && op <= OP_GREATER_EQUAL;
+}
 
 #endif
