@@ -99,17 +99,25 @@ static Printed print_operation(Printer *printer, Type type, const char *name, co
     return print_call_of(printer, arena_format(printer->arena, "%s_", tag), name, expr);
 }
 
+static const char *comparison_name(Operator op) {
+    switch (op) {
+    case OP_EQUAL: return "eq";
+    case OP_NOT_EQUAL: return "ne";
+    case OP_LESS: return "lt";
+    case OP_LESS_EQUAL: return "le";
+    case OP_GREATER: return "gt";
+    default: return "ge";
+    }
+}
+
 static Printed print_binary(Printer *printer, const Expr *expr) {
-    static const char *const comparisons[] = {
-        [OP_EQUAL] = "eq",      [OP_NOT_EQUAL] = "ne", [OP_LESS] = "lt",
-        [OP_LESS_EQUAL] = "le", [OP_GREATER] = "gt",   [OP_GREATER_EQUAL] = "ge"};
     const Expr *left = expr->operands[0], *right = expr->operands[1];
     const Operator op = expr->op;
     const bool cannot_trap = right->kind == EXPR_CONSTANT && right->constant.integer > 0;
     if ((op == OP_DIVIDE || op == OP_REMAINDER) && type_is_integer(expr->type) && !cannot_trap)
         return print_operation(printer, expr->type, op == OP_DIVIDE ? "div" : "rem", expr);
     if (is_varying(printer, expr) && operator_compares(op))
-        return print_operation(printer, left->type, comparisons[op], expr);
+        return print_operation(printer, left->type, comparison_name(op), expr);
     if (is_varying(printer, expr) && expr->type == TYPE_BOOL)
         return print_infix(printer, lanes(printer, left), op == OP_AND ? OP_BIT_AND : OP_BIT_OR,
                            lanes(printer, right));
