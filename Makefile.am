@@ -92,12 +92,14 @@ libcompiler_a_SOURCES = \
 	src/ir/functions.c \
 	src/ir/functions.h \
 	src/ir/groups.c \
+	src/ir/histories.c \
 	src/ir/inline.c \
 	src/ir/inputs.c \
 	src/ir/lower.c \
 	src/ir/lower.h \
 	src/ir/lower_init.c \
-	src/ir/lower_step.c \
+	src/ir/lower_neurons.c \
+	src/ir/lower_synapses.c \
 	src/ir/lower_update.c \
 	src/ir/merge.c \
 	src/ir/network.c \
@@ -152,8 +154,10 @@ libcore_a_SOURCES = \
 	runtime/access.c \
 	runtime/bindings.c \
 	runtime/core.h \
+	runtime/columns.c \
 	runtime/create.c \
 	runtime/delays.c \
+	runtime/histories.c \
 	runtime/error.c \
 	runtime/format.c \
 	runtime/load.c \

@@ -16,6 +16,7 @@ typedef struct {
     bool awaited;          // a host() array that is not yet supplied
     bool holds_delays;     // some synapse group's `delay`
     int32_t next_in_group; // the next buffer with a value for each of the same synapses, or none
+    int32_t next_history;  // a variable's first history, a history's next, or none
 } gennc_buffer_notes;
 
 typedef struct {
@@ -75,6 +76,10 @@ gennc_status gennc_fit_initial_delays(gennc_sim *sim);
 // Likewise for values that are about to be written to a buffer of delays.
 gennc_status gennc_fit_new_delays(gennc_sim *sim, uint32_t buffer, const void *values,
                                   size_t count);
+
+// histories.c
+
+gennc_status gennc_fill_histories(gennc_sim *sim, uint32_t variable);
 
 // access.c
 

@@ -30,6 +30,11 @@ static void take_notes(gennc_sim *sim) {
         sim->buffers[i].elements = buffer->extent == GENNC_PER_INSTANCE ? 1 : buffer->elements;
         core->buffers[i].awaited = buffer->source.origin == GENNC_FROM_HOST;
         core->awaited_arrays += core->buffers[i].awaited;
+        core->buffers[i].next_history = GENNC_NONE;
+        if (buffer->extent == GENNC_HISTORY) { // it comes after its variable
+            core->buffers[i].next_history = core->buffers[buffer->owner].next_history;
+            core->buffers[buffer->owner].next_history = (int32_t)i;
+        }
         if (buffer->extent == GENNC_PER_SYNAPSE) {
             core->buffers[i].next_in_group = core->groups[buffer->owner].first_buffer;
             core->groups[buffer->owner].first_buffer = (int32_t)i;
@@ -78,6 +83,8 @@ static gennc_status build_network(gennc_sim *sim, const gennc_options *options) 
     gennc_size_rings(sim);
     GENNC_TRY(model->backend->create(sim));
     GENNC_TRY(gennc_load_variables(sim));
+    for (uint32_t i = 0; i < model->buffer_count; i++)
+        if (model->buffers[i].extent != GENNC_HISTORY) GENNC_TRY(gennc_fill_histories(sim, i));
     return gennc_fit_initial_delays(sim);
 }
 

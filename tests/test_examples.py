@@ -9,7 +9,7 @@ from harness import CUDA, ROOT
 
 # These take minutes or gigabytes at full size.
 SHRUNK = {
-    "benchmarks/brunel": ("-DDURATION=5.0",),
+    "benchmarks/brunel": ("-DDURATION=5.0", "-DPLASTIC=true"),
     "benchmarks/coba": ("-DDURATION=20.0",),
     "benchmarks/izhikevich": ("-DN=2000", "-DDURATION=50.0"),
     "benchmarks/traub_miles": ("-DN=100",),

@@ -52,9 +52,9 @@ void cpu_bind_arguments(gennc_sim *sim) {
         gennc_arg *args = engine->args + (size_t)block * model->binding_count;
         for (uint32_t i = 0; i < model->binding_count; i++)
             args[i] = bound_value(sim, &model->bindings[i], block);
-        for (uint32_t i = 0; i < model->projection_count; i++)
-            if (model->projections[i].member_count > 1)
-                bind_joined_inputs(sim, &model->calls[model->projections[i].call], block, args);
+        for (uint32_t i = 0; i < model->route_count; i++)
+            if (model->projections[model->routes[i].projection].member_count > 1)
+                bind_joined_inputs(sim, &model->calls[model->routes[i].call], block, args);
     }
 }
 

@@ -33,22 +33,31 @@ static void add_stream(cpu_route *route, const void *values, size_t bytes, size_
         route->streams[route->stream_count++] = (cpu_stream){values, bytes, batch_stride};
 }
 
-static cpu_route route_of(const gennc_sim *sim, uint32_t index) {
+static cpu_route route_of(const gennc_sim *sim, const gennc_route *plan) {
     const gennc_model *model = sim->model;
     const cpu_engine *engine = sim->engine;
-    const gennc_projection *projection = &model->projections[index];
-    const gennc_synapses *leader = &model->synapses[projection->members[0]];
-    const cpu_projection *layout = &engine->projections[index];
-    cpu_route route = {
-        .source = &engine->populations[leader->source],
-        .delay = projection->axonal_delay,
-        .call = projection->call,
-        .layout = layout,
-        .slice = projection->member_count > 1 ? NULL : engine->populations[leader->target].slice,
-        .row_length = model->populations[leader->target].size};
+    const uint32_t group = gennc_route_group(model, plan);
+    const gennc_synapses *leader = &model->synapses[group];
+    const cpu_projection *layout = &engine->projections[plan->projection];
+    const bool is_joined = model->projections[plan->projection].member_count > 1;
+    cpu_route route = {.origin = &engine->populations[gennc_route_origin(model, plan)],
+                       .layout = layout,
+                       .columns = &engine->groups[group].columns,
+                       .slice = is_joined ? NULL : engine->populations[leader->target].slice,
+                       .trigger = plan->trigger,
+                       .list = plan->list,
+                       .delay = plan->delay,
+                       .row_count = model->populations[leader->source].size,
+                       .row_length = model->populations[leader->target].size,
+                       .call = plan->call};
+    if (plan->trigger == GENNC_ON_POST) {
+        add_stream(&route, route.columns->pre, sizeof(uint32_t), 0);
+        add_stream(&route, route.columns->synapse, sizeof(uint32_t), 0);
+        return route;
+    }
     add_stream(&route, layout->targets, model->wide_targets ? sizeof(uint32_t) : sizeof(uint16_t),
                0);
-    const gennc_call *call = &model->calls[projection->call];
+    const gennc_call *call = &model->calls[plan->call];
     for (uint32_t i = call->first_binding; i < call->first_binding + call->binding_count; i++) {
         if (model->bindings[i].kind != GENNC_BIND_ADDRESS) continue;
         const gennc_buffer *buffer = &model->buffers[model->bindings[i].index];
@@ -64,12 +73,9 @@ void cpu_list_routes(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     cpu_engine *engine = sim->engine;
     engine->route_count = 0;
-    for (uint32_t index = 0; index < model->projection_count; index++) {
-        const gennc_projection *projection = &model->projections[index];
-        if (projection->call != GENNC_NONE &&
-            model->populations[model->synapses[projection->members[0]].source].spikes)
-            engine->routes[engine->route_count++] = route_of(sim, index);
-    }
+    for (uint32_t i = 0; i < model->route_count; i++)
+        if (gennc_route_can_run(model, &model->routes[i]))
+            engine->routes[engine->route_count++] = route_of(sim, &model->routes[i]);
 }
 
 // A kernel fetches ahead for itself, once it has started.
@@ -95,6 +101,8 @@ static bool deliver_loads(cpu_round *round) {
         work->stretches = load->stretches;
         work->stretch_count = load->count;
         work->targets = load->route->layout->targets;
+        work->columns = load->route->columns;
+        work->row_length = load->route->row_length;
         work->first_post = load->route->slice ? load->route->slice[round->block] : 0;
         if (!cpu_call_step(round->sim, load->route->call, round->block, work)) return false;
     }
@@ -104,8 +112,8 @@ static bool deliver_loads(cpu_round *round) {
 // Before the first spike could arrive, this wraps round to a slot that is still empty.
 static const uint32_t *arrivals_from(const cpu_round *round, const cpu_route *route,
                                      uint32_t source_block) {
-    return cpu_spike_list(route->source, round->work->batch, round->work->tick - 1 - route->delay,
-                          source_block);
+    return cpu_spike_list(route->origin, route->list, round->work->batch,
+                          round->work->tick - 1 - route->delay, source_block);
 }
 
 static gennc_stretch row_in_block(const cpu_round *round, const cpu_route *route, uint32_t pre) {
@@ -127,18 +135,46 @@ static bool close_load(cpu_round *round, const cpu_route *route, size_t first) {
            deliver_loads(round);
 }
 
+// `first` is where the route's open load begins.
+static inline bool add_stretch(cpu_round *round, const cpu_route *route, size_t *first,
+                               gennc_stretch stretch) {
+    round->stretches[round->stretch_count] = stretch;
+    round->stretch_count += stretch.count > 0;
+    if (round->stretch_count < MOST_STRETCHES) return true;
+    const size_t closed = *first;
+    *first = 0;
+    return close_load(round, route, closed);
+}
+
 static bool load_arriving_rows(cpu_round *round, const cpu_route *route) {
     size_t first = round->stretch_count;
     for (uint32_t block = 0; block < round->engine->block_count; block++) {
         const uint32_t *list = arrivals_from(round, route, block);
-        for (uint32_t i = 1; i <= list[0]; i++) {
-            const gennc_stretch row = round->stretches[round->stretch_count] =
-                row_in_block(round, route, list[i]);
-            round->stretch_count += row.count > 0;
-            if (round->stretch_count < MOST_STRETCHES) continue;
-            if (!close_load(round, route, first)) return false;
-            first = 0;
-        }
+        for (uint32_t i = 1; i <= list[0]; i++)
+            if (!add_stretch(round, route, &first, row_in_block(round, route, list[i])))
+                return false;
+    }
+    return close_load(round, route, first);
+}
+
+static bool load_all_rows(cpu_round *round, const cpu_route *route) {
+    size_t first = round->stretch_count;
+    for (uint32_t pre = 0; pre < route->row_count; pre++)
+        if (!add_stretch(round, route, &first, row_in_block(round, route, pre))) return false;
+    return close_load(round, route, first);
+}
+
+// A column lies wholly in the block of its neuron.
+static bool load_columns(cpu_round *round, const cpu_route *route) {
+    const uint32_t *list = arrivals_from(round, route, round->block);
+    const uint64_t *start = route->columns->start;
+    size_t first = round->stretch_count;
+    for (uint32_t i = 1; i <= list[0]; i++) {
+        const uint32_t post = list[i];
+        const gennc_stretch column =
+            start ? (gennc_stretch){start[post], (uint32_t)(start[post + 1] - start[post]), post}
+                  : (gennc_stretch){0, route->row_count, post};
+        if (!add_stretch(round, route, &first, column)) return false;
     }
     return close_load(round, route, first);
 }
@@ -221,18 +257,40 @@ static void add_spill(const gennc_sim *sim, const cpu_spill *spill, uint32_t blo
     }
 }
 
-bool cpu_deliver(const gennc_sim *sim, uint32_t block, gennc_work *work) {
-    const cpu_engine *engine = sim->engine;
-    for (const cpu_spill *spill = engine->spills; spill; spill = spill->next)
+static void add_spills(const gennc_sim *sim, uint32_t block, const gennc_work *work) {
+    for (const cpu_spill *spill = ((const cpu_engine *)sim->engine)->spills; spill;
+         spill = spill->next)
         if (spill->tick == work->tick) add_spill(sim, spill, block, work->batch);
+}
+
+static bool follow_routes(const gennc_sim *sim, const cpu_route *route, uint32_t count,
+                          uint32_t block, gennc_work *work) {
     cpu_round round;
     begin_round(&round, sim, block, work);
-    for (const cpu_route *route = engine->routes; route < engine->routes + engine->route_count;
-         route++)
-        if (!(route->layout->queues ? load_due_stretches(&round, route)
-                                    : load_arriving_rows(&round, route)))
-            return false;
+    for (; count > 0; route++, count--) {
+        const bool loaded = route->layout->queues             ? load_due_stretches(&round, route)
+                            : route->trigger == GENNC_ON_PRE  ? load_arriving_rows(&round, route)
+                            : route->trigger == GENNC_ON_POST ? load_columns(&round, route)
+                                                              : load_all_rows(&round, route);
+        if (!loaded) return false;
+    }
     return deliver_loads(&round);
+}
+
+bool cpu_deliver(const gennc_sim *sim, uint32_t block, gennc_work *work) {
+    const cpu_engine *engine = sim->engine;
+    add_spills(sim, block, work);
+    return follow_routes(sim, engine->routes, engine->route_count, block, work);
+}
+
+bool cpu_deliver_everywhere(const gennc_sim *sim, gennc_work *work) {
+    const cpu_engine *engine = sim->engine;
+    for (uint32_t block = 0; block < engine->block_count; block++)
+        add_spills(sim, block, work);
+    for (uint32_t i = 0; i < engine->route_count; i++)
+        for (uint32_t block = 0; block < engine->block_count; block++)
+            if (!follow_routes(sim, &engine->routes[i], 1, block, work)) return false;
+    return true;
 }
 
 static cpu_spill *spill_for(gennc_sim *sim, uint64_t tick) {
@@ -267,7 +325,10 @@ gennc_status cpu_spill_queues(gennc_sim *sim, uint32_t projection_index) {
         engine->inputs = spill->inputs;
         cpu_bind_arguments(sim);
         engine->inputs = inputs;
-        const cpu_route route = route_of(sim, projection_index);
+        const gennc_route *plan = sim->model->routes;
+        while (plan->projection != projection_index)
+            plan++;
+        const cpu_route route = route_of(sim, plan);
         for (uint32_t block = 0; block < engine->block_count; block++) {
             cpu_round round;
             begin_round(&round, sim, block, &work);

@@ -43,7 +43,7 @@ static gennc_status make_tables(gennc_sim *sim) {
     CPU_NEW(sim, engine->buffers, model->buffer_count, "tables");
     CPU_NEW(sim, engine->populations, model->population_count, "tables");
     CPU_NEW(sim, engine->groups, model->synapse_group_count, "tables");
-    CPU_NEW(sim, engine->routes, model->projection_count, "tables");
+    CPU_NEW(sim, engine->routes, model->route_count, "tables");
     CPU_NEW(sim, engine->projections, model->projection_count, "tables");
     for (uint32_t i = 0; i < model->projection_count; i++) {
         const gennc_projection *projection = &model->projections[i];
@@ -69,6 +69,18 @@ static gennc_status make_variables(gennc_sim *sim) {
     return GENNC_OK;
 }
 
+static gennc_status index_columns(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    for (const gennc_route *route = model->routes; route < model->routes + model->route_count;
+         route++) {
+        const uint32_t group = gennc_route_group(model, route);
+        gennc_columns *columns = &((cpu_engine *)sim->engine)->groups[group].columns;
+        if (route->trigger == GENNC_ON_POST && !columns->start)
+            GENNC_TRY(gennc_index_columns(sim, group, columns));
+    }
+    return GENNC_OK;
+}
+
 static gennc_status create(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     GENNC_TRY(make_tables(sim));
@@ -85,6 +97,7 @@ static gennc_status create(gennc_sim *sim) {
         if (model->synapses[model->projections[i].members[0]].wiring != GENNC_DENSE &&
             !engine->projections[i].is_stale)
             GENNC_TRY(cpu_lay_out(sim, i));
+    GENNC_TRY(index_columns(sim));
     cpu_bind_arguments(sim);
     cpu_list_routes(sim);
     return cpu_prepare_updates(sim);
@@ -99,6 +112,7 @@ static void destroy(gennc_sim *sim) {
         cpu_free_layout(sim, i);
     for (uint32_t i = 0; engine->groups && i < model->synapse_group_count; i++) {
         cpu_free(engine->groups[i].variables);
+        gennc_free_columns(&engine->groups[i].columns);
         if (model->synapses[i].wiring == GENNC_EDGES) continue;
         cpu_free(engine->groups[i].rows.start);
         cpu_free(engine->groups[i].rows.post);

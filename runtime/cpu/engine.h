@@ -20,9 +20,9 @@ typedef struct {
 
 typedef struct {
     uint32_t *slice; // where each block's neurons begin, and the last one's end
-    // [batch][slot][block]: a count, then that many neurons. Tick k is in slot k & slot_mask.
+    // [list][batch][slot][block]: a count, then that many neurons. Tick k is in slot k & slot_mask.
     uint32_t *spikes;
-    size_t slot_words;
+    size_t slot_words, list_words;
     uint32_t slot_mask;
     uint64_t *recorded; // bits that wait for gennc_record_spikes
 } cpu_population;
@@ -57,18 +57,21 @@ typedef struct {
     size_t bytes, batch_stride;
 } cpu_stream;
 
-// What a step needs to know of a projection that delivers, in one place.
+// What a step needs to know of a route, in one place.
 typedef struct {
-    const cpu_population *source;
+    const cpu_population *origin;
     const cpu_projection *layout;
+    const gennc_columns *columns;
     const uint32_t *slice; // of the target; NULL if joined
-    uint32_t delay, row_length, stream_count;
+    gennc_trigger trigger;
+    uint32_t list, delay, row_count, row_length, stream_count;
     int32_t call;
     cpu_stream streams[CPU_MOST_STREAMS];
 } cpu_route;
 
 typedef struct {
-    gennc_rows rows; // `post` is NULL where rows are made again when needed
+    gennc_rows rows;       // `post` is NULL where rows are made again when needed
+    gennc_columns columns; // if some route goes along them
     uint32_t projection;
     uint32_t *variables, variable_count; // its per-synapse buffers
 } cpu_group;
@@ -99,6 +102,8 @@ typedef struct {
     bool threads_are_fixed; // by the caller
     bool by_batch;          // whether threads share out batch instances, not blocks
     bool is_serial;         // whether a step prints or writes arrays
+    bool is_split;          // whether all synapses must finish before any neuron starts
+    bool feeds_pre;         // whether synapses add to neurons of other blocks
     uint32_t block_count;
     uint32_t window; // steps within which no spike reaches another neuron
     double step_cost;
@@ -131,11 +136,12 @@ static inline size_t cpu_list_offset(const cpu_population *population, uint32_t 
            CPU_LINE_WORDS;
 }
 
-static inline uint32_t *cpu_spike_list(const cpu_population *population, uint32_t batch,
-                                       uint64_t tick, uint32_t block) {
+static inline uint32_t *cpu_spike_list(const cpu_population *population, uint32_t list,
+                                       uint32_t batch, uint64_t tick, uint32_t block) {
     const size_t slot =
         (size_t)batch * (population->slot_mask + 1) + (tick & population->slot_mask);
-    return population->spikes + slot * population->slot_words + cpu_list_offset(population, block);
+    return population->spikes + list * population->list_words + slot * population->slot_words +
+           cpu_list_offset(population, block);
 }
 
 // memory.c: zeroed, aligned, and with slack for vector loads.
@@ -206,6 +212,8 @@ size_t cpu_queue_count(const gennc_sim *sim, const cpu_projection *layout);
 void cpu_list_routes(gennc_sim *sim);
 // Adds to a block's inputs all that is due in work->tick. False after a failure.
 bool cpu_deliver(const gennc_sim *sim, uint32_t block, gennc_work *work);
+// The same for all blocks, a route at a time, so that no sum of addToPre depends on the blocks.
+bool cpu_deliver_everywhere(const gennc_sim *sim, gennc_work *work);
 // Works out what waits in a projection's queues, and empties them.
 gennc_status cpu_spill_queues(gennc_sim *sim, uint32_t projection_index);
 void cpu_drop_spills(cpu_engine *engine, uint64_t before_tick);

@@ -16,16 +16,18 @@ static void survey(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     cpu_engine *engine = sim->engine;
     engine->window = LONGEST_WINDOW;
-    for (uint32_t i = 0; i < model->projection_count; i++) {
-        const gennc_projection *projection = &model->projections[i];
-        if (projection->call == GENNC_NONE) continue;
-        engine->is_serial |= model->calls[projection->call].serial;
-        if (projection->axonal_delay < engine->window)
-            engine->window = projection->axonal_delay + 1;
+    for (const gennc_route *route = model->routes; route < model->routes + model->route_count;
+         route++) {
+        const gennc_projection *projection = &model->projections[route->projection];
+        engine->is_serial |= model->calls[route->call].serial;
+        engine->feeds_pre |= route->feeds_pre;
+        if (route->slack < engine->window) engine->window = route->slack;
+        const double share =
+            route->trigger == GENNC_ON_EVERY_STEP ? 1 : TYPICAL_HZ * model->dt / 1000;
+        for (uint32_t i = 0; i < projection->member_count; i++)
+            engine->step_cost +=
+                (double)sim->synapses[projection->members[i]].count * share * CYCLES_PER_EVENT;
     }
-    for (uint32_t i = 0; i < model->synapse_group_count; i++)
-        engine->step_cost +=
-            (double)sim->synapses[i].count * TYPICAL_HZ * model->dt / 1000 * CYCLES_PER_EVENT;
     for (uint32_t i = 0; i < model->population_count; i++) {
         const gennc_population *population = &model->populations[i];
         if (population->call == GENNC_NONE) continue;
@@ -33,7 +35,8 @@ static void survey(gennc_sim *sim) {
         engine->step_cost += population->size * (double)population->cost / OPERATIONS_PER_CYCLE;
     }
     engine->step_cost *= model->batch_size;
-    if (engine->is_serial || model->after_step != GENNC_NONE) engine->window = 1;
+    engine->is_split = engine->window == 0 || engine->is_serial;
+    if (engine->is_split || model->after_step != GENNC_NONE) engine->window = 1;
 }
 
 // Returns the number of threads that share one batch instance.
@@ -123,18 +126,19 @@ static gennc_status make_spike_lists(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     cpu_engine *engine = sim->engine;
     // A thread may write a window ahead of one that still reads the longest delay back.
-    for (uint32_t i = 0; i < model->projection_count; i++) {
-        const gennc_projection *projection = &model->projections[i];
-        uint32_t *mask =
-            &engine->populations[model->synapses[projection->members[0]].source].slot_mask;
-        while (*mask < projection->axonal_delay + engine->window)
+    for (const gennc_route *route = model->routes; route < model->routes + model->route_count;
+         route++) {
+        uint32_t *mask = &engine->populations[gennc_route_origin(model, route)].slot_mask;
+        while (*mask < route->delay + engine->window)
             *mask = 2 * *mask + 1;
     }
     for (uint32_t i = 0; i < model->population_count; i++) {
-        if (!model->populations[i].spikes) continue;
+        if (model->populations[i].lists == 0) continue;
         cpu_population *population = &engine->populations[i];
         population->slot_words = cpu_list_offset(population, engine->block_count);
-        const size_t lists = (size_t)model->batch_size * (population->slot_mask + 1);
+        const size_t slots = (size_t)model->batch_size * (population->slot_mask + 1);
+        const size_t lists = slots * model->populations[i].lists;
+        population->list_words = slots * population->slot_words;
         population->spikes = cpu_allocate(lists, population->slot_words * sizeof(uint32_t), false);
         if (!population->spikes)
             return gennc_out_of_memory(sim, lists * population->slot_words * sizeof(uint32_t),

@@ -10,8 +10,9 @@ static void record(const gennc_sim *sim, uint32_t index, const gennc_work *work)
         (engine->record_count + (work->tick - sim->tick)) * sim->model->batch_size + work->batch;
     uint64_t *bits = engine->populations[index].recorded +
                      row * gennc_spike_words(sim->model->populations[index].size);
-    for (uint32_t i = 0; i < work->spike_count; i++)
-        bits[work->spikes[i] / 64] |= UINT64_C(1) << work->spikes[i] % 64;
+    const uint32_t *spikes = gennc_list_of(work, 0);
+    for (uint32_t i = 1; i <= spikes[0]; i++)
+        bits[spikes[i] / 64] |= UINT64_C(1) << spikes[i] % 64;
 }
 
 static bool advance_neurons(const gennc_sim *sim, uint32_t block, gennc_work *work) {
@@ -22,44 +23,79 @@ static bool advance_neurons(const gennc_sim *sim, uint32_t block, gennc_work *wo
         work->begin = state->slice[block];
         work->end = state->slice[block + 1];
         if (population->call == GENNC_NONE || work->begin == work->end) continue;
-        uint32_t *list =
-            population->spikes ? cpu_spike_list(state, work->batch, work->tick, block) : NULL;
-        work->spikes = list ? list + 1 : NULL;
+        work->lists =
+            state->spikes ? cpu_spike_list(state, 0, work->batch, work->tick, block) : NULL;
+        work->list_stride = state->list_words;
         if (!cpu_call_step(sim, population->call, block, work)) return false;
-        if (!list) continue;
-        list[0] = work->spike_count;
-        if (population->recorded) record(sim, index, work);
+        if (work->lists && population->recorded) record(sim, index, work);
     }
     return true;
 }
 
+// What the threads do between two waits.
+typedef struct {
+    uint64_t steps;
+    bool synapses, neurons;
+} cpu_stint;
+
 // A block takes a whole window while its state is in the cache; then the next block does.
-static bool run_instance(const cpu_share *share, uint32_t batch, uint64_t steps) {
+static bool run_window(const cpu_share *share, cpu_stint stint, uint64_t first, uint64_t last,
+                       gennc_work *work) {
     const gennc_sim *sim = share->sim;
     const cpu_engine *engine = share->engine;
-    const uint32_t first_block = engine->by_batch ? 0 : share->index,
-                   stride = engine->by_batch ? 1 : share->count;
-    gennc_work work = {.batch = batch};
-    for (uint64_t first = 0; first < steps; first += engine->window) {
-        const uint64_t last = steps - first < engine->window ? steps : first + engine->window;
-        for (uint32_t block = first_block; block < engine->block_count; block += stride) {
-            for (uint64_t done = first; done < last; done++) {
-                work.step = sim->step + done;
-                work.tick = sim->tick + done;
-                if (!cpu_deliver(sim, block, &work) || !advance_neurons(sim, block, &work))
-                    return false;
-            }
+    const uint32_t stride = engine->by_batch ? 1 : share->count;
+    for (uint32_t block = engine->by_batch ? 0 : share->index; block < engine->block_count;
+         block += stride) {
+        for (uint64_t done = first; done < last; done++) {
+            work->step = sim->step + done;
+            work->tick = sim->tick + done;
+            if (stint.synapses && !cpu_deliver(sim, block, work)) return false;
+            if (stint.neurons && !advance_neurons(sim, block, work)) return false;
         }
     }
     return true;
 }
 
-static void run_share(const cpu_share *share, void *context) {
-    const uint64_t steps = *(const uint64_t *)context, batch_size = share->sim->model->batch_size;
+static bool run_split_step(const cpu_share *share, cpu_stint stint, uint64_t done,
+                           gennc_work *work) {
+    work->step = share->sim->step + done;
+    work->tick = share->sim->tick + done;
+    if (stint.synapses &&
+        !(share->engine->feeds_pre
+              ? cpu_deliver_everywhere(share->sim, work)
+              : run_window(share, (cpu_stint){.synapses = true}, done, done + 1, work)))
+        return false;
+    return !stint.neurons || run_window(share, (cpu_stint){.neurons = true}, done, done + 1, work);
+}
+
+static bool run_instance(const cpu_share *share, uint32_t batch, cpu_stint stint) {
+    const cpu_engine *engine = share->engine;
+    gennc_work work = {.batch = batch};
+    for (uint64_t first = 0; first < stint.steps; first += engine->window) {
+        const uint64_t last =
+            stint.steps - first < engine->window ? stint.steps : first + engine->window;
+        if (!(engine->is_split ? run_split_step(share, stint, first, &work)
+                               : run_window(share, stint, first, last, &work)))
+            return false;
+    }
+    return true;
+}
+
+static void run_share(const cpu_share *share, void *stint) {
+    const uint64_t batch_size = share->sim->model->batch_size;
     const bool by_batch = share->engine->by_batch;
     const uint64_t end = by_batch ? cpu_share_end(share, batch_size) : batch_size;
     for (uint64_t batch = by_batch ? cpu_share_begin(share, batch_size) : 0; batch < end; batch++)
-        if (!run_instance(share, (uint32_t)batch, steps)) return;
+        if (!run_instance(share, (uint32_t)batch, *(const cpu_stint *)stint)) return;
+}
+
+static gennc_status run_shares(gennc_sim *sim, unsigned shares, uint64_t steps) {
+    const cpu_engine *engine = sim->engine;
+    const bool waits_halfway = engine->is_split && !engine->by_batch && shares > 1;
+    if (waits_halfway)
+        GENNC_TRY(cpu_parallel(sim, engine->feeds_pre ? 1 : shares, run_share,
+                               &(cpu_stint){steps, .synapses = true}));
+    return cpu_parallel(sim, shares, run_share, &(cpu_stint){steps, !waits_halfway, true});
 }
 
 gennc_status cpu_hand_over_spikes(gennc_sim *sim) {
@@ -104,8 +140,7 @@ static uint64_t steps_at_once(const gennc_sim *sim, uint64_t wanted) {
 static gennc_status run_steps(gennc_sim *sim, uint64_t steps) {
     cpu_engine *engine = sim->engine;
     const unsigned worthwhile = cpu_threads_for(engine, engine->step_cost * (double)steps);
-    const gennc_status status =
-        cpu_parallel(sim, worthwhile > 1 ? sim->threads : 1, run_share, &steps);
+    const gennc_status status = run_shares(sim, worthwhile > 1 ? sim->threads : 1, steps);
     sim->step += steps;
     sim->tick += steps;
     engine->record_count += steps;

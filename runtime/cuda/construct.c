@@ -64,6 +64,30 @@ gennc_status gpu_make_rows(gennc_sim *sim, uint32_t group_index) {
     return status;
 }
 
+static gennc_status copy_to_device(gennc_sim *sim, void **device, const void *host,
+                                   uint64_t bytes) {
+    GENNC_TRY(gpu_allocate(sim, device, bytes, "columns"));
+    return gpu_upload(sim, *device, host, bytes);
+}
+
+static gennc_status upload_columns(gennc_sim *sim, uint32_t group, const gennc_columns *host,
+                                   gennc_columns *device) {
+    const uint64_t targets = sim->model->populations[sim->model->synapses[group].target].size;
+    const uint64_t bytes = sim->synapses[group].count * sizeof(uint32_t);
+    GENNC_TRY(copy_to_device(sim, (void **)&device->start, host->start,
+                             (targets + 1) * sizeof *host->start));
+    GENNC_TRY(copy_to_device(sim, (void **)&device->pre, host->pre, bytes));
+    return copy_to_device(sim, (void **)&device->synapse, host->synapse, bytes);
+}
+
+gennc_status gpu_make_columns(gennc_sim *sim, uint32_t group_index) {
+    gennc_columns host = {0}, *device = &((gpu_engine *)sim->engine)->rows[group_index].columns;
+    gennc_status status = device->start ? GENNC_OK : gennc_index_columns(sim, group_index, &host);
+    if (status == GENNC_OK && host.start) status = upload_columns(sim, group_index, &host, device);
+    gennc_free_columns(&host);
+    return status;
+}
+
 gennc_status gpu_make_buffer(gennc_sim *sim, uint32_t buffer_index) {
     void **memory = &((gpu_engine *)sim->engine)->buffers[buffer_index];
     const uint64_t bytes = gpu_buffer_bytes(sim, buffer_index);

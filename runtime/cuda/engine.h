@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     uint64_t *row_start;
     uint32_t *post;
+    gennc_columns columns; // if some route goes along them
 } gpu_rows;
 
 typedef struct {
@@ -49,7 +50,9 @@ typedef struct {
     gennc_arg *args;
     gennc_fault *fault;
 
-    gennc_phase delivery, neurons;
+    gennc_phase stages[GENNC_STAGES], neurons;
+    uint32_t stage_count;      // of delivery; none of them is empty
+    gennc_phase *later_stages; // on the device
     gpu_update *updates;
     gennc_phase *after_step; // on the device
     unsigned grid;           // of a persistent kernel
@@ -100,6 +103,7 @@ static inline uint64_t gpu_clamp(uint64_t value, uint64_t least, uint64_t most) 
 
 // construct.c
 gennc_status gpu_make_rows(gennc_sim *sim, uint32_t group_index);
+gennc_status gpu_make_columns(gennc_sim *sim, uint32_t group_index);
 gennc_status gpu_make_buffer(gennc_sim *sim, uint32_t buffer_index);
 gennc_status gpu_initialise(gennc_sim *sim, uint32_t buffer_index);
 gennc_status gpu_find_extremes(gennc_sim *sim, uint32_t buffer_index, double *least,

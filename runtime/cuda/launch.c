@@ -28,7 +28,8 @@ static void advance(gennc_clock *clock, uint64_t steps) {
 static gennc_status launch_phases(gennc_sim *sim, gennc_launch launch, uint64_t steps) {
     const gpu_engine *engine = sim->engine;
     for (; steps > 0; steps--, advance(&launch.now, 1)) {
-        GENNC_TRY(launch_phase(sim, GENNC_LAUNCH_DELIVERY, engine->delivery, launch));
+        for (uint32_t stage = 0; stage < engine->stage_count; stage++)
+            GENNC_TRY(launch_phase(sim, GENNC_LAUNCH_DELIVERY, engine->stages[stage], launch));
         GENNC_TRY(launch_phase(sim, GENNC_LAUNCH_NEURONS, engine->neurons, launch));
         gennc_launch after = launch;
         after.now.step++;
@@ -70,7 +71,10 @@ static gennc_status launch_persistent(gennc_sim *sim, gennc_clock now, uint64_t 
         model->after_step == GENNC_NONE ? 0 : engine->updates[model->after_step].phase_count;
     const gennc_launch launch = {.now = now,
                                  .phase = engine->neurons,
-                                 .delivery = engine->delivery,
+                                 .delivery = engine->stages[0],
+                                 .later_stages = engine->later_stages,
+                                 .later_stage_count =
+                                     engine->stage_count - (engine->stage_count > 0),
                                  .after_step = engine->after_step,
                                  .after_step_count = passes,
                                  .steps = (uint32_t)steps,

@@ -9,49 +9,79 @@ enum { WIDEST_TEAM = 32768, MOST_TURNS = 8, SPIKES_PER_TEAM = 4 };
 
 typedef struct {
     gennc_sim *sim;
-    double threads; // for one batch instance in one step
-    double events;  // likewise
+    double threads;  // for one batch instance in one step
+    double events;   // likewise
+    gennc_job *jobs; // for each route
     gpu_task *rows, *tasks;
     gennc_axon *axons;
     uint32_t row_count, task_count;
 } gpu_planner;
 
-static double expected_spikes(const gennc_model *model, uint32_t neurons) {
-    return neurons * fmin(TYPICAL_HZ * model->dt / 1000, 1);
+// Code that runs in every step gets a ring of one slot, in which every neuron has fired.
+static double firing_share(const gennc_model *model, const gennc_spike_ring *ring) {
+    return ring->slot_mask == 0 ? 1 : fmin(TYPICAL_HZ * model->dt / 1000, 1);
 }
 
 // A step lasts as long as its busiest team.
-static double burst(const gennc_model *model, uint32_t neurons) {
-    const double spikes = 2 * expected_spikes(model, neurons);
-    return fmin(1 + spikes + 3 * sqrt(spikes), neurons);
+static double burst(const gennc_model *model, const gennc_spike_ring *ring) {
+    const double spikes = 2 * firing_share(model, ring) * ring->neurons;
+    return fmin(1 + spikes + 3 * sqrt(spikes), ring->neurons);
 }
 
-// Without spike lists if it never delivers.
-static gennc_job projection_job(const gennc_sim *sim, const gennc_projection *projection) {
+static gennc_status make_full_ring(gennc_sim *sim, gennc_spike_ring *ring) {
+    const uint64_t batches = sim->model->batch_size, ids = batches * ring->neurons;
+    const uint64_t bytes = (ids + batches) * sizeof(uint32_t);
+    *ring = (gennc_spike_ring){.neurons = ring->neurons};
+    GENNC_TRY(gpu_allocate(sim, &ring->ids, bytes, "tables"));
+    ring->counts = ring->ids + ids;
+    uint32_t *words = malloc(bytes);
+    if (!words) return gennc_out_of_memory(sim, bytes, "tables");
+    for (uint64_t i = 0; i < ids + batches; i++)
+        words[i] = i < ids ? (uint32_t)(i % ring->neurons) : ring->neurons;
+    const gennc_status status = gpu_upload(sim, ring->ids, words, bytes);
+    free(words);
+    return status;
+}
+
+static bool has_work(const gennc_sim *sim, const gennc_route *route, uint32_t stage) {
+    return route->stage == stage && gennc_route_can_run(sim->model, route) &&
+           sim->synapses[gennc_route_group(sim->model, route)].count > 0;
+}
+
+static gennc_status make_job(gennc_sim *sim, const gennc_route *route, gennc_job *job) {
+    const gennc_model *model = sim->model;
     const gpu_engine *engine = sim->engine;
-    const uint32_t index = projection->members[0];
-    const gennc_synapses *group = &sim->model->synapses[index];
-    if (projection->call == GENNC_NONE || sim->synapses[index].count == 0) return (gennc_job){0};
-    gennc_job job = {.batches = sim->model->batch_size,
-                     .elements = sim->synapses[index].count,
-                     .spikes = engine->populations[group->source].spikes,
-                     .row_start = engine->rows[index].row_start,
-                     .post = engine->rows[index].post,
-                     .targets = sim->model->populations[group->target].size};
-    job.spikes.delay = projection->axonal_delay;
-    return job;
+    const uint32_t group = gennc_route_group(model, route);
+    const gpu_rows *rows = &engine->rows[group];
+    const bool by_column = route->trigger == GENNC_ON_POST;
+    if (by_column) GENNC_TRY(gpu_make_columns(sim, group));
+    *job = (gennc_job){.batches = model->batch_size,
+                       .elements = sim->synapses[group].count,
+                       .spikes = engine->populations[gennc_route_origin(model, route)].spikes,
+                       .row_start = by_column ? rows->columns.start : rows->row_start,
+                       .post = by_column ? rows->columns.pre : rows->post,
+                       .synapses = rows->columns.synapse,
+                       .sources = model->populations[model->synapses[group].source].size,
+                       .targets = model->populations[model->synapses[group].target].size};
+    gennc_spike_ring *ring = &job->spikes;
+    if (route->trigger == GENNC_ON_EVERY_STEP) return make_full_ring(sim, ring);
+    const uint64_t skipped = (uint64_t)route->list * (ring->slot_mask + 1) * model->batch_size;
+    ring->counts += skipped;
+    ring->ids += skipped * ring->neurons;
+    ring->delay = route->delay;
+    return GENNC_OK;
 }
 
 static double expected_events(const gennc_model *model, const gennc_job *job) {
-    return job->spikes.ids ? expected_spikes(model, 1) * (double)job->elements : 0;
+    return firing_share(model, &job->spikes) * (double)job->elements;
 }
 
 // How many teams of `threads` share the spikes that arrive for some of a job's targets.
 static uint32_t team_count(const gpu_planner *planner, const gennc_job *job, double threads) {
     const gennc_model *model = planner->sim->model;
     const double available = planner->threads * expected_events(model, job) / planner->events;
-    return (uint32_t)fmax(
-        1, fmin(available / threads, burst(model, job->spikes.neurons) / SPIKES_PER_TEAM));
+    return (uint32_t)fmax(1,
+                          fmin(available / threads, burst(model, &job->spikes) / SPIKES_PER_TEAM));
 }
 
 static void add_by_target(gpu_planner *planner, gennc_job job, int32_t call) {
@@ -99,7 +129,7 @@ static uint32_t list_axons(gpu_planner *planner, const gennc_tile *pieces) {
 static double useful_warps(const gpu_planner *planner, uint32_t first, uint32_t count) {
     double warps = 0;
     for (const gennc_axon *axon = planner->axons + first; count > 0; axon++, count--)
-        warps += axon->piece_count * burst(planner->sim->model, axon->spikes.neurons);
+        warps += axon->piece_count * burst(planner->sim->model, &axon->spikes);
     return warps;
 }
 
@@ -133,41 +163,57 @@ static gennc_status share_spikes(gpu_planner *planner, bool is_serial) {
     return gpu_upload(sim, axons, planner->axons, axon_count * sizeof *axons);
 }
 
-static gennc_status plan(gpu_planner *planner) {
+static gennc_status plan_stage(gpu_planner *planner, uint32_t stage) {
     gennc_sim *sim = planner->sim;
     const gennc_model *model = sim->model;
-    const gennc_projection *const end = model->projections + model->projection_count;
-    for (const gennc_projection *projection = model->projections; projection < end; projection++) {
-        const gennc_job job = projection_job(sim, projection);
-        planner->events += expected_events(model, &job);
+    gpu_engine *engine = sim->engine;
+    planner->events = planner->task_count = 0;
+    for (uint32_t i = 0; i < model->route_count; i++) {
+        if (!has_work(sim, &model->routes[i], stage)) continue;
+        GENNC_TRY(make_job(sim, &model->routes[i], &planner->jobs[i]));
+        planner->events += expected_events(model, &planner->jobs[i]);
     }
     for (int is_serial = 0; is_serial < 2; is_serial++) {
-        for (const gennc_projection *projection = model->projections; projection < end;
-             projection++) {
-            const gennc_job job = projection_job(sim, projection);
-            if (!job.spikes.ids || model->calls[projection->call].serial != is_serial) continue;
-            (projection->delivery == GENNC_BY_TARGET ? add_by_target : add_by_source)(
-                planner, job, projection->call);
+        for (uint32_t i = 0; i < model->route_count; i++) {
+            const gennc_route *route = &model->routes[i];
+            if (!has_work(sim, route, stage) || model->calls[route->call].serial != is_serial)
+                continue;
+            const bool by_target =
+                route->trigger != GENNC_ON_POST &&
+                model->projections[route->projection].delivery == GENNC_BY_TARGET;
+            (by_target ? add_by_target : add_by_source)(planner, planner->jobs[i], route->call);
         }
         GENNC_TRY(share_spikes(planner, is_serial));
     }
+    if (planner->task_count == 0) return GENNC_OK;
     return gpu_make_phase(sim, planner->tasks, planner->task_count,
-                          &((gpu_engine *)sim->engine)->delivery);
+                          &engine->stages[engine->stage_count++]);
+}
+
+static gennc_status plan(gpu_planner *planner) {
+    gpu_engine *engine = planner->sim->engine;
+    for (uint32_t stage = 0; stage < GENNC_STAGES; stage++)
+        GENNC_TRY(plan_stage(planner, stage));
+    const uint64_t bytes = sizeof engine->stages - sizeof *engine->stages;
+    GENNC_TRY(gpu_allocate(planner->sim, &engine->later_stages, bytes, "tables"));
+    return gpu_upload(planner->sim, engine->later_stages, engine->stages + 1, bytes);
 }
 
 gennc_status gpu_plan_delivery(gennc_sim *sim, unsigned blocks) {
     const gennc_model *model = sim->model;
-    const size_t most = model->projection_count;
+    const size_t most = model->route_count;
     if (most == 0) return GENNC_OK;
     gpu_planner planner = {.sim = sim,
                            .threads = (double)blocks * GENNC_BLOCK_THREADS / model->window /
                                       model->batch_size,
+                           .jobs = calloc(most, sizeof(gennc_job)),
                            .rows = calloc(most, sizeof(gpu_task)),
                            .tasks = calloc(most, sizeof(gpu_task)),
                            .axons = calloc(most, sizeof(gennc_axon))};
-    const gennc_status status = planner.rows && planner.tasks && planner.axons
+    const gennc_status status = planner.jobs && planner.rows && planner.tasks && planner.axons
                                     ? plan(&planner)
                                     : gennc_out_of_memory(sim, most * sizeof(gpu_task), "tables");
+    free(planner.jobs);
     free(planner.rows);
     free(planner.tasks);
     free(planner.axons);

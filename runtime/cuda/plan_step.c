@@ -9,21 +9,18 @@ enum { MOST_BLOCKS_PER_MULTIPROCESSOR = 4 };
 static gennc_status make_spike_lists(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     gpu_engine *engine = sim->engine;
-    for (uint32_t i = 0; i < model->projection_count; i++) {
-        const gennc_projection *projection = &model->projections[i];
-        uint32_t *mask =
-            &engine->populations[model->synapses[projection->members[0]].source].spikes.slot_mask;
-        const bool listens =
-            projection->call != GENNC_NONE && sim->synapses[projection->members[0]].count > 0;
-        while (listens && *mask < projection->axonal_delay + model->window)
+    for (const gennc_route *route = model->routes; route < model->routes + model->route_count;
+         route++) {
+        uint32_t *mask = &engine->populations[gennc_route_origin(model, route)].spikes.slot_mask;
+        while (route->trigger != GENNC_ON_EVERY_STEP && *mask < route->delay + model->window)
             *mask = 2 * *mask + 1;
     }
     for (uint32_t i = 0; i < model->population_count; i++) {
         gennc_spike_ring *ring = &engine->populations[i].spikes;
         ring->neurons = model->populations[i].size;
-        if (ring->slot_mask == 0 || !model->populations[i].spikes) continue;
-        const uint64_t bytes =
-            ((uint64_t)ring->slot_mask + 1) * model->batch_size * sizeof(uint32_t);
+        if (ring->slot_mask == 0 || model->populations[i].lists == 0) continue;
+        const uint64_t bytes = ((uint64_t)ring->slot_mask + 1) * model->populations[i].lists *
+                               model->batch_size * sizeof(uint32_t);
         GENNC_TRY(gpu_allocate(sim, &ring->counts, bytes, "spike queues"));
         GENNC_TRY(
             gpu_allocate(sim, &ring->ids, bytes * model->populations[i].size, "spike queues"));
@@ -67,8 +64,9 @@ static gennc_status most_blocks(gennc_sim *sim, unsigned *blocks) {
 static void size_grid(gennc_sim *sim, unsigned most) {
     const gennc_model *model = sim->model;
     gpu_engine *engine = sim->engine;
-    uint64_t wanted = gpu_clamp(engine->neurons.count,
-                                (uint64_t)engine->delivery.count * model->window, UINT64_MAX);
+    uint64_t wanted = engine->neurons.count;
+    for (uint32_t i = 0; i < engine->stage_count; i++)
+        wanted = gpu_clamp(wanted, (uint64_t)engine->stages[i].count * model->window, UINT64_MAX);
     for (uint32_t i = 0;
          model->after_step != GENNC_NONE && i < engine->updates[model->after_step].phase_count; i++)
         wanted = gpu_clamp(wanted, engine->updates[model->after_step].phases[i].count, UINT64_MAX);

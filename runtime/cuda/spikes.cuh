@@ -14,28 +14,31 @@ GENNC_DEVICE gennc_place gennc_place_of(const gennc_job &job, uint64_t item) {
 }
 
 GENNC_DEVICE uint64_t gennc_spike_list(const gennc_job &job, const gennc_spike_ring &ring,
-                                       uint64_t tick, uint32_t batch) {
-    return (tick & ring.slot_mask) * job.batches + batch;
+                                       uint32_t list, uint64_t tick, uint32_t batch) {
+    return ((uint64_t)list * (ring.slot_mask + 1) + (tick & ring.slot_mask)) * job.batches + batch;
 }
 
-// Empties a list that is far enough ahead that nothing reads or writes it meanwhile.
-GENNC_DEVICE void gennc_prepare_spikes(const gennc_job &job, const gennc_clock &now,
-                                       gennc_place at) {
+// Empties lists that are far enough ahead that nothing reads or writes them meanwhile.
+GENNC_DEVICE void gennc_prepare_spikes(const gennc_job &job, const gennc_clock &now, gennc_place at,
+                                       uint32_t lists) {
     const gennc_spike_ring &ring = job.spikes;
-    if (at.element == 0 && ring.counts)
-        ring.counts[gennc_spike_list(job, ring, now.tick + ring.delay, at.batch)] = 0;
+    if (at.element > 0 || !ring.counts) return;
+    for (uint32_t list = 0; list < lists; list++)
+        ring.counts[gennc_spike_list(job, ring, list, now.tick + ring.delay, at.batch)] = 0;
 }
 
-GENNC_DEVICE void gennc_emit_spike(const gennc_job &job, const gennc_clock &now, gennc_place at) {
+// List 0 is for spikes, and any others for events.
+GENNC_DEVICE void gennc_emit_spike(const gennc_job &job, const gennc_clock &now, gennc_place at,
+                                   uint32_t list) {
     const gennc_spike_ring &ring = job.spikes;
     const uint32_t neuron = (uint32_t)at.element;
-    if (job.record)
+    if (list == 0 && job.record)
         atomicOr(
             &job.record[(now.record_row * job.batches + at.batch) * job.record_words + neuron / 32],
             1u << neuron % 32);
     if (!ring.counts) return;
-    const uint64_t list = gennc_spike_list(job, ring, now.tick, at.batch);
-    ring.ids[list * ring.neurons + atomicAdd(&ring.counts[list], 1u)] = neuron;
+    const uint64_t own = gennc_spike_list(job, ring, list, now.tick, at.batch);
+    ring.ids[own * ring.neurons + atomicAdd(&ring.counts[own], 1u)] = neuron;
 }
 
 struct gennc_arrivals {
@@ -45,13 +48,13 @@ struct gennc_arrivals {
 
 GENNC_DEVICE gennc_arrivals gennc_arriving(const gennc_job &job, const gennc_spike_ring &ring,
                                            const gennc_clock &now, uint32_t batch) {
-    const uint64_t list = gennc_spike_list(job, ring, now.tick - 1 - ring.delay, batch);
+    const uint64_t list = gennc_spike_list(job, ring, 0, now.tick - 1 - ring.delay, batch);
     return {ring.ids + list * ring.neurons, ring.counts[list]};
 }
 
 // Delivery by source. A thread takes the synapses of one row from `lane` on, job.lanes apart.
 struct gennc_row_share {
-    uint32_t batch, pre, lane;
+    uint32_t batch, neuron, lane;
 };
 
 #define GENNC_ROW_KERNEL(name)                                                                     \
@@ -119,12 +122,12 @@ GENNC_DEVICE void gennc_prefetch_row(const gennc_job &job, const Value *values, 
 }
 
 // Delivery by target, if dense. A thread has one target and its team's run of the spikes.
-struct gennc_column_share {
+struct gennc_target_share {
     uint32_t batch, post;
     gennc_arrivals arrivals;
 };
 
-GENNC_DEVICE gennc_column_share gennc_column_share_of(const gennc_job &job, uint64_t item,
+GENNC_DEVICE gennc_target_share gennc_target_share_of(const gennc_job &job, uint64_t item,
                                                       const gennc_clock &now) {
     const uint32_t post = (uint32_t)gennc_take_digit(item, job.targets);
     const uint32_t team = (uint32_t)gennc_take_digit(item, job.teams);

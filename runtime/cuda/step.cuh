@@ -39,6 +39,17 @@ GENNC_DEVICE void gennc_wait_for_grid() {
         cooperative_groups::this_grid().sync();
 }
 
+template <gennc_tile_function run_tile>
+GENNC_DEVICE void gennc_run_phases(const gennc_phase *phases, uint32_t count,
+                                   const gennc_clock &now) {
+    for (; count > 0; phases++, count--) {
+        const gennc_phase phase = *phases;
+        for (uint32_t i = blockIdx.x; i < phase.count; i += gridDim.x)
+            run_tile(phase.tiles[i], now);
+        gennc_wait_for_grid();
+    }
+}
+
 // No spike reaches a neuron within the window in which it was emitted. So all that arrives in a
 // window is delivered at once, and then each neuron takes the window's steps without waiting.
 template <gennc_tile_function deliver, gennc_tile_function advance, gennc_tile_function update>
@@ -57,6 +68,7 @@ static __global__ void GENNC_LAUNCH_BOUNDS gennc_run_steps(const gennc_launch la
             deliver(i == blockIdx.x ? first_delivery.tile : delivery.tiles[i % delivery.count],
                     gennc_later(now, i / delivery.count));
         if (delivery.count > 0) gennc_wait_for_grid();
+        gennc_run_phases<deliver>(launch.later_stages, launch.later_stage_count, now);
 
         for (uint32_t i = blockIdx.x; i < neurons.count; i += gridDim.x)
             for (uint32_t step = 0; step < steps; step++)
@@ -64,12 +76,8 @@ static __global__ void GENNC_LAUNCH_BOUNDS gennc_run_steps(const gennc_launch la
                         gennc_later(now, step));
         if (delivery.count > 0 || launch.after_step_count > 0) gennc_wait_for_grid();
 
-        for (uint32_t pass = 0; pass < launch.after_step_count; pass++) {
-            const gennc_phase phase = launch.after_step[pass];
-            for (uint32_t i = blockIdx.x; i < phase.count; i += gridDim.x)
-                update(phase.tiles[i], {now.step + 1, now.tick, now.update_tick, now.record_row});
-            gennc_wait_for_grid();
-        }
+        gennc_run_phases<update>(launch.after_step, launch.after_step_count,
+                                 {now.step + 1, now.tick, now.update_tick, now.record_row});
     }
 }
 

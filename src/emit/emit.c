@@ -15,6 +15,17 @@ const Expr *synapse_load(const Stmt *stmt) {
                : NULL;
 }
 
+static void note_accumulate(void *places, Stmt *stmt) {
+    if (stmt->kind == STMT_EFFECT && stmt->effect == EFFECT_ACCUMULATE)
+        ((const Expr **)places)[stmt->index] = stmt->operands.items[0];
+}
+
+const Expr *accumulated_place(const Kernel *kernel, SideKind side) {
+    const Expr *places[SIDE_COUNT] = {0};
+    block_visit(kernel->body, note_accumulate, places);
+    return places[side];
+}
+
 const char *unit_name(Unit unit) {
     return unit == UNIT_STEP ? "step" : "init";
 }

@@ -56,6 +56,8 @@ static void explain_buffer(Explainer *explainer, const Buffer *buffer) {
     if (buffer->kind == BUFFER_ARRAY) {
         PUSH(explainer->arena, dimensions, buffer->length);
         count = buffer->length ? (double)buffer->length : -1;
+    } else if (buffer->kind == BUFFER_HISTORY) {
+        count = (double)buffer->length;
     } else if (buffer->kind == BUFFER_DELAY_RING) {
         const Group *owner = buffer->owner;
         const double slots = fmax(owner->delay_limit, 1) + explainer->program->window - 1;
@@ -116,12 +118,13 @@ static void explain_step(Explainer *explainer) {
         text_line(&explainer->out, "  as a whole");
     explain_strategy(explainer, program->launch);
     if (program->projections.count > 0) explain_strategy(explainer, program->targets);
-    EACH (projection, program->projections) {
-        explain_call(explainer, (*projection)->call);
-        if ((*projection)->members.count == 1) continue;
-        explain_strategy(explainer, (*projection)->storage);
+    EACH (route, program->routes) {
+        const Projection *projection = program->projections.items[route->projection];
+        explain_call(explainer, route->call);
+        if (projection->members.count == 1) continue;
+        explain_strategy(explainer, projection->storage);
         Strings names = {0};
-        EACH (member, (*projection)->members)
+        EACH (member, projection->members)
             PUSH(explainer->arena, names, (*member)->name);
         text_line(&explainer->out, "      joins %s", join_strings(explainer->arena, names, ", "));
     }

@@ -14,6 +14,8 @@ const char *emit_cuda_kernels(Arena *arena, const Program *program, Unit unit);
 
 // The place, if the statement copies in a variable of the synapse at hand; otherwise NULL.
 const Expr *synapse_load(const Stmt *stmt);
+// Where a kernel adds input for the neurons of one side, if it does.
+const Expr *accumulated_place(const Kernel *kernel, SideKind side);
 // The initialiser of a gennc_site.
 const char *site_literal(Arena *arena, Span span);
 // "step" or "init"

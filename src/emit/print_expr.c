@@ -189,7 +189,9 @@ static Printed print_load(Printer *printer, const Expr *place) {
     const Printed loaded =
         is_consecutive(printer, index)
             ? PRINTED(BINDS_TIGHTLY, "load_%s(%s + %s)", tag, base, index->symbol->name)
-            : PRINTED(BINDS_TIGHTLY, "gather_%s(%s, %s, %s)", tag, base, print_expr(printer, index),
+            : PRINTED(BINDS_TIGHTLY, "gather_%s(%s, %s, %s)", tag, base,
+                      form_of(printer, index) == LANES_LISTED ? index->symbol->name
+                                                              : print_expr(printer, index),
                       printer->mask->name);
     if (place->type != TYPE_BOOL) return loaded;
     return PRINTED(BINDS_TIGHTLY, "vi32_ne(%s, vi32_splat(0))", loaded.text);

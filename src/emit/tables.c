@@ -95,6 +95,10 @@ static void print_buffer(Tables *tables, const Buffer *buffer) {
     if (buffer->kind == BUFFER_ARRAY) {
         extent = "ARRAY";
         elements = buffer->length;
+    } else if (buffer->kind == BUFFER_HISTORY) {
+        extent = "HISTORY";
+        owner = (int)buffer->remembered->index;
+        elements = buffer->length;
     } else if (buffer->kind != BUFFER_VARIABLE) {
         extent = buffer->kind == BUFFER_INPUT ? "INPUT" : "DELAY_RING";
         owner = (int)buffer->owner->target->index;
@@ -112,10 +116,11 @@ static void print_buffer(Tables *tables, const Buffer *buffer) {
 static void print_population(Tables *tables, const Group *population) {
     const Block body = population->step ? population->step->kernel->body : (Block){0};
     text_line(&tables->out,
-              "{%s, .size = %" PRIu32 ", .call = %d, .cost = %u, .spikes = %s, .recorded = %s},",
+              "{%s, .size = %" PRIu32 ", .call = %d, .cost = %u, .lists = %u, .recorded = %s},",
               quoted(tables, population->name), population->shape.neurons,
               call_index(population->step), block_cost(body),
-              truth(block_count_effects(body, EFFECT_SPIKE) > 0), truth(population->is_recorded));
+              population->step ? kernel_list_count(population->step->kernel) : 0,
+              truth(population->is_recorded));
 }
 
 static void print_synapses(Tables *tables, const Group *group) {
@@ -137,16 +142,26 @@ static void print_synapses(Tables *tables, const Group *group) {
               buffer_index(group->stored_delay), group->delay_limit);
 }
 
+static const char *delivery_name(const Strategy *delivery) {
+    static const char *const names[] = {"WHEN_DUE", "ON_ARRIVAL", "BY_SOURCE", "BY_TARGET"};
+    return names[delivery->id - DELIVER_WHEN_DUE];
+}
+
 static void print_projection(Tables *tables, const Projection *projection) {
-    static const char *const deliveries[] = {"WHEN_DUE", "ON_ARRIVAL", "BY_SOURCE", "BY_TARGET"};
     Strings members = {0};
     EACH (member, projection->members)
         PUSH(tables->arena, members, arena_format(tables->arena, "%u", (*member)->index));
-    text_line(&tables->out, "{%s, %zu, .axonal_delay = %" PRIu32 ", GENNC_%s, .call = %d},",
-              list(tables, "uint32_t", members, 16), members.count,
-              projection->members.items[0]->axonal_delay,
-              deliveries[projection->delivery->id - DELIVER_WHEN_DUE],
-              call_index(projection->call));
+    text_line(&tables->out, "{%s, %zu, GENNC_%s},", list(tables, "uint32_t", members, 16),
+              members.count, delivery_name(projection->delivery));
+}
+
+static void print_route(Tables *tables, const Route *route) {
+    static const char *const triggers[] = {"EVERY_STEP", "PRE", "POST"};
+    text_line(&tables->out,
+              "{.projection = %u, GENNC_ON_%s, .list = %u, .delay = %" PRIu32 ", .slack = %" PRIu32
+              "u, .stage = %u, %s.call = %u},",
+              route->projection, triggers[route->trigger], route->list, route->delay, route->slack,
+              route->stage, route->feeds_pre ? ".feeds_pre = true, " : "", route->call->index);
 }
 
 static const char *pass(Tables *tables, const Call *call) {
@@ -239,6 +254,11 @@ static void print_tables(Tables *tables) {
     if (open_table(tables, "projection", "projections", program->projections.count, "projection")) {
         EACH (projection, program->projections)
             print_projection(tables, *projection);
+        close_table(tables);
+    }
+    if (open_table(tables, "route", "routes", program->routes.count, "route")) {
+        EACH (route, program->routes)
+            print_route(tables, route);
         close_table(tables);
     }
     if (open_table(tables, "update_group", "update_groups", network->update_groups.count,

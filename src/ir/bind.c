@@ -324,7 +324,7 @@ void check_element_names(Network *network, const Instance *instance, Shape shape
         const Axes needed = builtin <= BUILTIN_NUM_NEURONS                            ? AXIS_NEURON
                             : builtin >= BUILTIN_ID_PRE && builtin <= BUILTIN_ROW_LEN ? AXES_SYNAPSE
                                                                                       : 0;
-        if (builtin >= BUILTIN_FIRST_UNSUPPORTED) {
+        if (builtin == BUILTIN_ID_KERNEL) {
             report_unsupported(diagnostics, symbol->first_read,
                                arena_format(network->evaluator.arena, "`%s`", symbol->name));
         } else if (needed && !(shape.axes & needed)) {

@@ -183,12 +183,15 @@ static void bind_variable(Binder *binder, const Member *member, Shape shape) {
     }
 }
 
-void bind_variables(Network *network, Instance *instance, const Value *call, Shape shape) {
+void bind_variables(Network *network, Instance *instance, const Value *call, Shape own) {
     Binder binder = binder_create(network, instance, call);
     binder.scope = instance->scope;
     EACH (item, instance->definition->members) {
         const Member *member = *item;
-        if (member->kind != MEMBER_VAR) continue;
+        if (!member_is_variable(member)) continue;
+        const SideKind side = member_side(member);
+        const Shape shape =
+            side == SIDE_NONE ? own : instance->group->sides[side].population->shape;
         const Axes over = member->mode->over;
         // Along an axis that an update lacks, a reduction is a copy.
         if (over && !(shape.axes & over) && (over != AXIS_NEURON || (shape.axes & AXES_ELEMENT))) {

@@ -152,16 +152,31 @@ static Expr *check_subscript(Checker *checker, const Term *term, Expr *length) {
     return checked_index(checker, index, length, term->span, message);
 }
 
+static Expr *check_delayed_read(Checker *checker, const Member *member, const Term *term) {
+    Expr *delay = check_integer(checker, term->right, "a delay");
+    Symbol *value = new_local(checker, member->symbol->name, member->symbol->type);
+    Stmt *read = block_effect(checker->arena, checker->block, EFFECT_READ_DELAYED, delay, NULL);
+    read->symbol = value;
+    read->text = member->symbol->name;
+    read->span = term->span;
+    return expr_symbol(checker->arena, value);
+}
+
 static Expr *check_array_element(Checker *checker, const Term *term) {
     const Member *array = find_member(checker, term->left);
     if (array && array->length)
         return element_of(
             checker, array,
             check_subscript(checker, term, expr_symbol(checker->arena, array->length)));
+    if (array && member_side(array) == SIDE_POST && (checker->code->place & IN_SYNAPSE))
+        return check_delayed_read(checker, array, term);
     check_value(checker, term->right);
     if (array && array->is_faulty) return expr_error(checker->arena);
-    if (array && array->kind != MEMBER_VAR && array->mode && (checker->code->place & IN_SYNAPSE))
-        report_unsupported(checker->diagnostics, term->span, "reading a variable with a delay");
+    if (array && member_side(array) == SIDE_PRE && (checker->code->place & IN_SYNAPSE))
+        report_error(checker->diagnostics, term->span,
+                     "only postsynaptic values can be read with a delay; `%s` is always read after "
+                     "the axonal delay",
+                     array->symbol->name);
     else if (check_value(checker, term->left)->type != TYPE_ERROR)
         report_error(checker->diagnostics, term->left->span, "`%s` is not an array",
                      span_text(checker->arena, term->left->span));

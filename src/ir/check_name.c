@@ -107,6 +107,7 @@ void report_misplaced(Checker *checker, Span span, const char *name, unsigned pl
         {IN_CURRENT_SOURCE, "current sources"},
         {IN_POSTSYNAPTIC, "postsynaptic models"},
         {IN_PRE_SYNAPSE, "synapse code such as `pre_spike_syn`"},
+        {IN_PRE_EVENT, "event thresholds"},
         {IN_UPDATE, "custom updates"},
         {IN_INIT, "initialisers"},
         {IN_ROW, "`row_build`"},
@@ -175,7 +176,27 @@ static void note_declaration(Checker *checker, const Symbol *symbol) {
         report_note(checker->diagnostics, symbol->declared, "`%s` is declared here", symbol->name);
 }
 
+// Code that runs once for each neuron of one side sees no synapse, nor the other side.
+static bool is_in_reach(Checker *checker, const Member *member, Span span) {
+    const Place place = checker->code->place;
+    const SideKind side = place & IN_PRE_SIDE ? SIDE_PRE : SIDE_POST;
+    if (!(place & (IN_PRE_SIDE | IN_POST_SIDE)) || !member->mode || member->is_faulty ||
+        member_side(member) == side)
+        return true;
+    const char *prefix = side == SIDE_PRE ? "pre" : "post";
+    report_error(checker->diagnostics, span,
+                 "`%s` runs for each %ssynaptic neuron, so it cannot see the %s `%s`",
+                 checker->code->name.text, prefix, member_keyword(member->kind),
+                 member->symbol->name);
+    note_declaration(checker, member->symbol);
+    report_help(checker->diagnostics,
+                "it sees `%s_var` and `%s_ref` members; `%s_spike_syn` sees all", prefix, prefix,
+                prefix);
+    return false;
+}
+
 static bool may_read(Checker *checker, const Member *member, Span span) {
+    if (!is_in_reach(checker, member, span)) return false;
     const char *name = member->symbol->name;
     const Permission permission = member->mode ? member->mode->permission : PERMIT_READ;
     if (member->length) {
@@ -250,6 +271,7 @@ static bool may_write(Checker *checker, Member *member, Span span, bool is_also_
     Diagnostics *diagnostics = checker->diagnostics;
     const char *name = member->symbol->name;
     const Place place = checker->code->place;
+    if (!is_in_reach(checker, member, span)) return false;
     if (!member->mode) {
         report_error(diagnostics, span, "cannot assign to `%s`, which is declared `%s`", name,
                      member_keyword(member->kind));
@@ -271,6 +293,8 @@ static bool may_write(Checker *checker, Member *member, Span span, bool is_also_
     } else if (member->kind != MEMBER_VAR && (place & IN_SYNAPSE)) {
         report_error(diagnostics, span,
                      "synapse code cannot assign to `%s`, which many synapses share", name);
+        const char *side = member_side(member) == SIDE_PRE ? "pre" : "post";
+        report_help(diagnostics, "write it in `%s_spike` or `%s_dynamics`", side, side);
     } else {
         return !is_also_read || may_read(checker, member, span);
     }

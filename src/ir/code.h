@@ -92,10 +92,11 @@ typedef enum {
     EFFECT_ADD_TO_POST,       // value
     EFFECT_ADD_TO_POST_DELAY, // value, delay
     EFFECT_ADD_TO_PRE,        // value
+    EFFECT_READ_DELAYED,      // declares symbol as the member `text` of some steps ago
     // What a back end carries out.
-    EFFECT_ACCUMULATE,  // place, value; places of different elements may coincide
+    EFFECT_ACCUMULATE,  // place, value; places may coincide. `index` is the SideKind
     EFFECT_OPEN_STREAM, // declares symbol from a key, a batch instance, a tick and two counters
-    EFFECT_SPIKE,       //
+    EFFECT_SPIKE,       // into list `index`: 0 has the spikes, and any others have events
     EFFECT_ADD_SYNAPSE, // the neuron at its other end
     EFFECT_YIELD,       // the element's initial value
     EFFECT_REDUCE,      // the element's contribution to reduction `index`, and the target's address

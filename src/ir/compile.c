@@ -15,7 +15,8 @@ Program *compile(Diagnostics *diagnostics, const CompileOptions *options, String
     choose_launch(program);
     share_inputs(program);
     plan_projections(program);
-    lower_step(program);
+    lower_synapses(program);
+    lower_neurons(program);
     lower_updates(program);
     lower_run_block(program);
     lower_construction(program);

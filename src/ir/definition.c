@@ -3,6 +3,7 @@
 
 #include "ir/check.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define BIT(kind) (1U << (kind))
@@ -52,16 +53,16 @@ static const Part parts[] = {
     {KIND_CURRENT_SOURCE, "injection", PART_BLOCK, IN_CURRENT_SOURCE, true},
     {KIND_POSTSYNAPTIC, "sim", PART_BLOCK, IN_POSTSYNAPTIC, true},
     {KIND_WEIGHT_UPDATE, "pre_spike_syn", PART_BLOCK, IN_PRE_SYNAPSE, true},
-    {KIND_WEIGHT_UPDATE, "post_spike_syn", PART_BLOCK, IN_POST_SYNAPSE, false},
-    {KIND_WEIGHT_UPDATE, "pre_event_syn", PART_BLOCK, IN_PRE_SYNAPSE, false},
-    {KIND_WEIGHT_UPDATE, "post_event_syn", PART_BLOCK, IN_POST_SYNAPSE, false},
-    {KIND_WEIGHT_UPDATE, "synapse_dynamics", PART_BLOCK, IN_PRE_SYNAPSE, false},
-    {KIND_WEIGHT_UPDATE, "pre_spike", PART_BLOCK, IN_PRE_NEURON, false},
-    {KIND_WEIGHT_UPDATE, "post_spike", PART_BLOCK, IN_POST_NEURON, false},
-    {KIND_WEIGHT_UPDATE, "pre_dynamics", PART_BLOCK, IN_PRE_NEURON, false},
-    {KIND_WEIGHT_UPDATE, "post_dynamics", PART_BLOCK, IN_POST_NEURON, false},
-    {KIND_WEIGHT_UPDATE, "pre_event_threshold_condition", PART_CONDITION, IN_PRE_NEURON, false},
-    {KIND_WEIGHT_UPDATE, "post_event_threshold_condition", PART_CONDITION, IN_POST_NEURON, false},
+    {KIND_WEIGHT_UPDATE, "post_spike_syn", PART_BLOCK, IN_POST_SYNAPSE, true},
+    {KIND_WEIGHT_UPDATE, "pre_event_syn", PART_BLOCK, IN_PRE_SYNAPSE, true},
+    {KIND_WEIGHT_UPDATE, "post_event_syn", PART_BLOCK, IN_POST_SYNAPSE, true},
+    {KIND_WEIGHT_UPDATE, "synapse_dynamics", PART_BLOCK, IN_PRE_SYNAPSE, true},
+    {KIND_WEIGHT_UPDATE, "pre_spike", PART_BLOCK, IN_PRE_NEURON, true},
+    {KIND_WEIGHT_UPDATE, "post_spike", PART_BLOCK, IN_POST_NEURON, true},
+    {KIND_WEIGHT_UPDATE, "pre_dynamics", PART_BLOCK, IN_PRE_NEURON, true},
+    {KIND_WEIGHT_UPDATE, "post_dynamics", PART_BLOCK, IN_POST_NEURON, true},
+    {KIND_WEIGHT_UPDATE, "pre_event_threshold_condition", PART_CONDITION, IN_PRE_EVENT, true},
+    {KIND_WEIGHT_UPDATE, "post_event_threshold_condition", PART_CONDITION, IN_POST_EVENT, true},
     {KIND_CUSTOM_UPDATE, "update", PART_BLOCK, IN_UPDATE, true},
     {KIND_CONNECTIVITY_UPDATE, "row_update", PART_BLOCK, 0, false},
     {KIND_CONNECTIVITY_UPDATE, "host_update", PART_BLOCK, 0, false},
@@ -98,6 +99,17 @@ bool member_is_reference(const Member *member) {
     return member->kind >= MEMBER_REF && member->kind <= MEMBER_PSM_REF;
 }
 
+SideKind member_side(const Member *member) {
+    switch (member->kind) {
+    case MEMBER_PRE_VAR:
+    case MEMBER_PRE_REF: return SIDE_PRE;
+    case MEMBER_POST_VAR:
+    case MEMBER_POST_REF:
+    case MEMBER_PSM_REF: return SIDE_POST;
+    default: return SIDE_NONE;
+    }
+}
+
 Axes member_axes(const Definition *definition, const Member *member, Axes owner) {
     const bool shared_by_batch =
         definition->kind != KIND_CUSTOM_UPDATE && member->mode == mode_find("READ_ONLY");
@@ -116,12 +128,40 @@ const Code *definition_code(const Definition *definition, const char *name) {
     return NULL;
 }
 
+const Code *side_code(const Definition *definition, SideKind side, const char *suffix) {
+    char name[64];
+    snprintf(name, sizeof name, "%s_%s", side == SIDE_PRE ? "pre" : "post", suffix);
+    return definition_code(definition, name);
+}
+
+size_t definition_count_effects(const Definition *definition, Effect effect) {
+    size_t count = 0;
+    EACH (code, definition->code)
+        count += block_count_effects(code->body, effect);
+    return count;
+}
+
 bool code_is_serial(const Code *code) {
     return block_count(code->body, STMT_STORE) + block_count_effects(code->body, EFFECT_PRINTF) > 0;
 }
 
+bool definition_is_serial(const Definition *definition) {
+    EACH (code, definition->code)
+        if (code_is_serial(code)) return true;
+    return false;
+}
+
 bool definition_reads(const Definition *definition, Builtin builtin) {
     return definition->builtins[builtin]->first_read.source != NULL;
+}
+
+bool is_feedforward(const Definition *definition) {
+    EACH (member, definition->members)
+        if (member_side(*member) != SIDE_NONE) return false;
+    for (Builtin builtin = BUILTIN_ST_PRE; builtin < BUILTIN_COUNT; builtin++)
+        if (definition_reads(definition, builtin)) return false;
+    return definition->code.count == (side_code(definition, SIDE_PRE, "spike_syn") != NULL) &&
+           definition_count_effects(definition, EFFECT_ADD_TO_PRE) == 0;
 }
 
 Symbol *definition_symbol(Arena *arena, Definition *definition, SymbolKind kind, const char *name,
@@ -326,7 +366,19 @@ static void read_settings(Evaluator *evaluator, Definition *definition) {
     }
 }
 
+static void check_event_parts(Diagnostics *diagnostics, const Definition *definition,
+                              SideKind side) {
+    const Code *condition = side_code(definition, side, "event_threshold_condition");
+    const Code *effect = side_code(definition, side, "event_syn");
+    if (!condition == !effect) return;
+    const Name given = (condition ? condition : effect)->name;
+    report_error(diagnostics, given.span, "`%s` needs `%s_event_%s` beside it", given.text,
+                 side == SIDE_PRE ? "pre" : "post", condition ? "syn" : "threshold_condition");
+}
+
 static void check_parts_present(Diagnostics *diagnostics, const Definition *definition) {
+    for (SideKind side = 0; side < SIDE_COUNT; side++)
+        check_event_parts(diagnostics, definition, side);
     const Name name = definition->name;
     const Code *reset = definition_code(definition, "reset");
     if (reset && !definition_code(definition, "threshold_condition")) {

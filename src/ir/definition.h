@@ -51,15 +51,21 @@ typedef enum {
     IN_COLUMN = 1 << 10,
     IN_HOST_INIT = 1 << 11,
     IN_RUN = 1 << 12,
+    IN_PRE_EVENT = 1 << 13,
+    IN_POST_EVENT = 1 << 14,
 } Place;
 
 #define IN_SYNAPSE (IN_PRE_SYNAPSE | IN_POST_SYNAPSE)
-#define IN_PER_NEURON                                                                              \
-    (IN_NEURON | IN_CURRENT_SOURCE | IN_POSTSYNAPTIC | IN_PRE_NEURON | IN_POST_NEURON)
+#define IN_PRE_SIDE (IN_PRE_NEURON | IN_PRE_EVENT)
+#define IN_POST_SIDE (IN_POST_NEURON | IN_POST_EVENT)
+#define IN_PER_NEURON (IN_NEURON | IN_CURRENT_SOURCE | IN_POSTSYNAPTIC | IN_PRE_SIDE | IN_POST_SIDE)
 #define IN_SIMULATION (IN_PER_NEURON | IN_SYNAPSE | IN_UPDATE)
 #define IN_WIRING (IN_ROW | IN_COLUMN | IN_HOST_INIT)
 
-// X(name, spelling, type, places)
+// The two ends of a synapse.
+typedef enum { SIDE_PRE, SIDE_POST, SIDE_COUNT, SIDE_NONE = SIDE_COUNT } SideKind;
+
+// X(name, spelling, type, places). The times from st_pre on alternate between the sides.
 #define BUILTINS(X)                                                                                \
     X(BUILTIN_T, "t", WRITTEN_TIMEPOINT, IN_SIMULATION | IN_RUN)                                   \
     X(BUILTIN_BATCH, "batch", WRITTEN_UINT32, IN_SIMULATION)                                       \
@@ -81,6 +87,8 @@ typedef enum {
     X(BUILTIN_ID_THREAD, "id_thread", WRITTEN_UINT32, IN_ROW | IN_COLUMN)                          \
     X(BUILTIN_NUM_THREADS, "num_threads", WRITTEN_UINT32, IN_WIRING)                               \
     X(BUILTIN_ID_KERNEL, "id_kernel", WRITTEN_UINT32, IN_SYNAPSE | IN_INIT)                        \
+    X(BUILTIN_SET, "set", WRITTEN_TIMEPOINT, IN_PRE_EVENT | IN_POST_EVENT)                         \
+    X(BUILTIN_PREV_SET, "prev_set", WRITTEN_TIMEPOINT, IN_PRE_EVENT | IN_POST_EVENT)               \
     X(BUILTIN_ST_PRE, "st_pre", WRITTEN_TIMEPOINT, IN_SYNAPSE | IN_PRE_NEURON)                     \
     X(BUILTIN_ST_POST, "st_post", WRITTEN_TIMEPOINT, IN_SYNAPSE | IN_POST_NEURON)                  \
     X(BUILTIN_PREV_ST_PRE, "prev_st_pre", WRITTEN_TIMEPOINT, IN_SYNAPSE)                           \
@@ -95,7 +103,6 @@ typedef enum {
     BUILTINS(X)
 #undef X
         BUILTIN_COUNT,
-    BUILTIN_FIRST_UNSUPPORTED = BUILTIN_ID_KERNEL,
 } Builtin;
 
 typedef struct {
@@ -142,15 +149,23 @@ bool model_kind_named(const char *keyword, ModelKind *kind);
 const char *member_keyword(MemberKind kind);
 bool member_is_variable(const Member *member);
 bool member_is_reference(const Member *member);
+// The neurons that a member of synapses has its values for, if any.
+SideKind member_side(const Member *member);
 // The axes of a variable whose owner runs over `owner`.
 Axes member_axes(const Definition *definition, const Member *member, Axes owner);
 
 Member *definition_member(const Definition *definition, const char *name);
 // The first block or condition of that name, or NULL.
 const Code *definition_code(const Definition *definition, const char *name);
+// side_code(model, SIDE_PRE, "spike") is the block `pre_spike`.
+const Code *side_code(const Definition *definition, SideKind side, const char *suffix);
+size_t definition_count_effects(const Definition *definition, Effect effect);
 // Whether it prints or writes arrays, so that the order of its elements could be seen.
 bool code_is_serial(const Code *code);
+bool definition_is_serial(const Definition *definition);
 bool definition_reads(const Definition *definition, Builtin builtin);
+// Whether a weight update model at most passes presynaptic spikes on, seeing nothing of any neuron.
+bool is_feedforward(const Definition *definition);
 Symbol *definition_symbol(Arena *arena, Definition *definition, SymbolKind kind, const char *name,
                           Type type);
 Member *definition_add_member(Arena *arena, Definition *definition, MemberKind kind, Name name,

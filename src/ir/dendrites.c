@@ -28,7 +28,8 @@ static Delay delay_of(const Instance *model, const Stmt *call) {
         if ((*member)->symbol != delay->symbol) continue;
         const Bound *bound = instance_bound(model, *member);
         if (!bound->buffer) return constant_delay(bound->number);
-        if (!bound->buffer->is_written) return (Delay){.stored = bound->buffer};
+        if ((*member)->kind == MEMBER_VAR && !bound->buffer->is_written)
+            return (Delay){.stored = bound->buffer};
     }
     // One that has had an error draws no more.
     return (Delay){.is_constant = delay->type == TYPE_ERROR};
@@ -86,7 +87,26 @@ static bool check_known_delays(Network *network, const Group *synapses, Block co
     return true;
 }
 
+static void find_delayed_read(void *found, Stmt *stmt) {
+    if (stmt->kind == STMT_EFFECT && stmt->effect == EFFECT_READ_DELAYED) *(Stmt **)found = stmt;
+}
+
+static bool check_delayed_reads(Network *network, const Group *synapses) {
+    Stmt *read = NULL;
+    EACH (code, synapses->model->definition->code)
+        block_visit(code->body, find_delayed_read, &read);
+    if (!read || synapses->delay_limit > 0) return true;
+    Diagnostics *diagnostics = network->evaluator.diagnostics;
+    report_error(
+        diagnostics, synapses->span,
+        "`%s` needs `max_dendritic_delay_timesteps`, to say how long `%s` must be remembered",
+        synapses->name, read->text);
+    report_note(diagnostics, read->span, "it is read with a delay here");
+    return false;
+}
+
 void settle_dendritic_delays(Network *network, Group *synapses) {
+    if (!check_delayed_reads(network, synapses)) return;
     Survey survey = {.model = synapses->model};
     EACH (code, synapses->model->definition->code) {
         if (!check_known_delays(network, synapses, code->body)) return;

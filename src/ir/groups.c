@@ -238,9 +238,18 @@ static bool bind_connectivity(Network *network, Group *group) {
     return true;
 }
 
-static void refuse_add_to_pre(void *diagnostics, Stmt *stmt) {
-    if (stmt->kind == STMT_EFFECT && stmt->effect == EFFECT_ADD_TO_PRE)
-        report_unsupported(diagnostics, stmt->span, "`addToPre`");
+static void check_postsynaptic_references(Network *network, const Instance *instance) {
+    Arena *arena = network->evaluator.arena;
+    const char *stem = arena_format(arena, "%s.psm.", instance->name);
+    EACH (member, instance->definition->members) {
+        const Bound *bound = instance_bound(instance, *member);
+        if ((*member)->kind == MEMBER_PSM_REF && bound->buffer &&
+            strncmp(bound->buffer->name, stem, strlen(stem)) != 0)
+            report_error(
+                network->evaluator.diagnostics, bound->span,
+                "psm_ref `%s` must point into the group's own postsynaptic model: `%sname`",
+                (*member)->symbol->name, stem);
+    }
 }
 
 static Instance *bind_weight_update(Network *network, Group *group, const Value *call) {
@@ -252,17 +261,9 @@ static Instance *bind_weight_update(Network *network, Group *group, const Value 
     const size_t errors = diagnostics->error_count;
     check_attached(network, instance, MEMBER_PRE_REF, group->source);
     check_attached(network, instance, MEMBER_POST_REF, group->target);
-    check_attached(network, instance, MEMBER_PSM_REF, group);
+    check_postsynaptic_references(network, instance);
     if (errors != diagnostics->error_count) return NULL;
-    check_element_names(network, instance, group->shape);
-    refuse_unsupported_code(network, instance);
-    EACH (code, instance->definition->code)
-        block_visit(code->body, refuse_add_to_pre, diagnostics);
-    EACH (member, instance->definition->members)
-        if ((*member)->kind > MEMBER_VAR)
-            report_unsupported(diagnostics, (*member)->symbol->declared,
-                               arena_format(network->evaluator.arena, "a `%s` in synapses",
-                                            member_keyword((*member)->kind)));
+    check_element_names(network, instance, (Shape){.axes = AXIS_NEURON | AXES_SYNAPSE});
     return errors == diagnostics->error_count ? instance : NULL;
 }
 
@@ -288,8 +289,9 @@ void build_synapses(Network *network, Group *group) {
                                     "axonal_delay_steps", "back_prop_delay_steps",
                                     "max_dendritic_delay_timesteps", "max_connections",
                                     "post_target_var", "pre_target_var", NULL});
-    group->axonal_delay = count_setting(network, group, "axonal_delay_steps", 0, MAX_DELAY_STEPS);
-    count_setting(network, group, "back_prop_delay_steps", 0, MAX_DELAY_STEPS);
+    const uint32_t axonal = count_setting(network, group, "axonal_delay_steps", 0, MAX_DELAY_STEPS);
+    const uint32_t backward =
+        count_setting(network, group, "back_prop_delay_steps", 0, MAX_DELAY_STEPS);
     group->delay_limit =
         count_setting(network, group, "max_dendritic_delay_timesteps", 1, MAX_DELAY_STEPS + 1);
     group->max_connections = count_setting(network, group, "max_connections", 1, UINT32_MAX);
@@ -297,7 +299,10 @@ void build_synapses(Network *network, Group *group) {
     group->target = find_population(network, draft->target, draft->syntax->target);
     group->target_input =
         find_target_input(network, group->target, find_argument(settings, "post_target_var"));
-    find_target_input(network, group->source, find_argument(settings, "pre_target_var"));
+    group->source_input =
+        find_target_input(network, group->source, find_argument(settings, "pre_target_var"));
+    group->sides[SIDE_PRE] = (Side){SIDE_PRE, group, group->source, axonal, 0};
+    group->sides[SIDE_POST] = (Side){SIDE_POST, group, group->target, backward, 0};
     const Value *weight_update = find_weight_update(network, group);
     const Value *postsynaptic = find_argument(settings, "postsynaptic");
     if (!group->source || !group->target || !bind_connectivity(network, group)) {

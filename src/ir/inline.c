@@ -21,10 +21,10 @@ static Expr *member_meaning(Frame *frame, const Member *member) {
     const Buffer *buffer = bound->buffer;
     if (!buffer) return expr_labelled(lowering->arena, bound->number, member->symbol->name);
     if (member->length) return address_of(lowering, buffer);
-    if (member->kind == MEMBER_REF && frame->neuron)
-        return frame_meaning(frame->neuron, buffer->member->symbol);
-    Expr *place = place_in(lowering, buffer, axes_seen(member, buffer));
-    return expr_symbol(lowering->arena, copy_in(lowering, member->symbol->name, place));
+    Expr *special = frame->resolve ? frame->resolve(frame, member, BUILTIN_COUNT) : NULL;
+    if (special) return special;
+    const Axes axes = lowering->shape.synapses ? axes_seen(member, buffer) : buffer->shape.axes;
+    return expr_symbol(lowering->arena, copy_in(lowering, member->symbol->name, buffer, axes));
 }
 
 static Expr *outer_meaning(Frame *frame, const Symbol *symbol) {
@@ -40,7 +40,8 @@ static Expr *outer_meaning(Frame *frame, const Symbol *symbol) {
     Builtin builtin = 0;
     while (definition->builtins[builtin] != symbol)
         builtin++;
-    return builtin_value(frame->lowering, builtin);
+    Expr *special = frame->resolve ? frame->resolve(frame, NULL, builtin) : NULL;
+    return special ? special : builtin_value(frame->lowering, builtin);
 }
 
 Expr *frame_meaning(Frame *frame, const Symbol *symbol) {

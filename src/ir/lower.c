@@ -90,9 +90,12 @@ Symbol *declare_local(Lowering *lowering, Block *block, const char *name, Expr *
     return local;
 }
 
-Symbol *copy_in(Lowering *lowering, const char *name, Expr *place) {
+Symbol *copy_in(Lowering *lowering, const char *name, const Buffer *buffer, Axes axes) {
+    EACH (copy, lowering->copies)
+        if (copy->buffer == buffer && lowering->kernel->kind == KERNEL_NEURONS) return copy->local;
+    Expr *place = place_in(lowering, buffer, axes);
     Symbol *local = declare_local(lowering, &lowering->prologue, name, place);
-    PUSH(lowering->arena, lowering->copies, (Copy){local, place});
+    PUSH(lowering->arena, lowering->copies, (Copy){local, buffer, place});
     return local;
 }
 
@@ -124,6 +127,39 @@ Expr *place_in(Lowering *lowering, const Buffer *buffer, Axes axes) {
         index = builtin_value(lowering, elements == AXIS_PRE ? BUILTIN_ID_PRE : BUILTIN_ID_POST);
     return expr_load(lowering->arena, address_of(lowering, buffer), batch_offset(lowering, buffer),
                      index);
+}
+
+Expr *place_after(Lowering *lowering, Expr *place, Expr *count) {
+    Expr **offset = &place->operands[1];
+    *offset =
+        expr_is_constant(*offset, 0) ? count : expr_binary(lowering->arena, OP_ADD, *offset, count);
+    return place;
+}
+
+Expr *place_in_ring(Lowering *lowering, const Buffer *ring, Axes axes, Expr *delay) {
+    Arena *arena = lowering->arena;
+    Expr *place = place_in(lowering, ring, axes);
+    Expr *due = coordinate(lowering, COORDINATE_TICK);
+    if (delay) due = expr_binary(arena, OP_ADD, due, delay);
+    Expr *mask = argument(lowering, (Binding){.kind = BIND_RING_MASK, .index = ring->index},
+                          "ring_mask", TYPE_U64);
+    Expr *slot = expr_binary(arena, OP_MULTIPLY, expr_binary(arena, OP_BIT_AND, due, mask),
+                             expr_integer(arena, TYPE_U64, ring->shape.neurons));
+    if (!delay || delay->kind == EXPR_CONSTANT) return place_after(lowering, place, slot);
+    // A synapse's own slot is part of its index.
+    place->operands[2] = expr_binary(arena, OP_ADD, place->operands[2], slot);
+    return place;
+}
+
+// One product, so that times that should be equal are.
+Expr *time_ahead(Lowering *lowering, uint32_t steps) {
+    Arena *arena = lowering->arena;
+    const Network *network = &lowering->program->network;
+    Expr *step = coordinate(lowering, COORDINATE_STEP);
+    if (steps > 0) step = expr_binary(arena, OP_ADD, step, expr_integer(arena, TYPE_U64, steps));
+    return expr_convert(
+        arena, expr_binary(arena, OP_MULTIPLY, step, expr_real(arena, TYPE_F64, network->dt)),
+        network->evaluator.timepoint);
 }
 
 static Expr *count(Lowering *lowering, uint32_t value, const char *label) {
@@ -166,16 +202,11 @@ static Expr *named(Lowering *lowering, const char *name, Expr *value, Type type)
 }
 
 static Expr *work_out(Lowering *lowering, Builtin builtin) {
-    Arena *arena = lowering->arena;
     const Network *network = &lowering->program->network;
     const Group *synapses = lowering->shape.synapses;
     switch (builtin) {
-    case BUILTIN_T: {
-        Expr *dt = expr_real(arena, TYPE_F64, network->dt);
-        return named(lowering, "t",
-                     expr_binary(arena, OP_MULTIPLY, coordinate(lowering, COORDINATE_STEP), dt),
-                     network->evaluator.timepoint);
-    }
+    case BUILTIN_T:
+        return named(lowering, "t", time_ahead(lowering, 0), network->evaluator.timepoint);
     case BUILTIN_BATCH: return coordinate(lowering, COORDINATE_BATCH);
     case BUILTIN_NUM_BATCH: return count(lowering, network->batch_size, "num_batch");
     case BUILTIN_ID:

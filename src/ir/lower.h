@@ -9,6 +9,7 @@ typedef struct Lowering Lowering;
 // A local that holds a buffer's value, and where that is stored.
 typedef struct {
     Symbol *local;
+    const Buffer *buffer;
     Expr *place;
 } Copy;
 
@@ -30,10 +31,11 @@ struct Frame {
     Lowering *lowering;
     const Instance *instance;
     Expr **meanings; // of the definition's symbols
-    Frame *neuron;   // whose variables its references share
+    // Gives the meaning of a member or a built-in name, or NULL to leave it its usual one.
+    Expr *(*resolve)(Frame *frame, const Member *member, Builtin builtin);
     // Replaces an effect that a model asks for, appending to `block`.
     void (*perform)(Frame *frame, Block *block, const Stmt *request, Expr *const *operands);
-    void *context; // for `perform`
+    void *context; // for those two
 
     const char *stream_name;
     Expr *stream;
@@ -53,8 +55,15 @@ Symbol *declare_local(Lowering *lowering, Block *block, const char *name, Expr *
 Expr *builtin_value(Lowering *lowering, Builtin builtin);
 // The one way to index: where this element finds its value in a buffer that has these axes.
 Expr *place_in(Lowering *lowering, const Buffer *buffer, Axes axes);
-// A local that is loaded from `place`, and stored back if it is written.
-Symbol *copy_in(Lowering *lowering, const char *name, Expr *place);
+// A local that is loaded from the buffer, and stored back if it is written. All the models that
+// make up a neuron share theirs.
+Symbol *copy_in(Lowering *lowering, const char *name, const Buffer *buffer, Axes axes);
+// Where input for `delay` ticks from now waits; without one, that for now.
+Expr *place_in_ring(Lowering *lowering, const Buffer *ring, Axes axes, Expr *delay);
+// Moves a place on by a number of elements, which is the same for all that run together.
+Expr *place_after(Lowering *lowering, Expr *place, Expr *count);
+// The time `steps` from now.
+Expr *time_ahead(Lowering *lowering, uint32_t steps);
 void add_store(Arena *arena, Block *block, Expr *place, Expr *value);
 
 Frame *frame_create(Lowering *lowering, const Instance *instance);
@@ -64,6 +73,15 @@ Expr *frame_meaning(Frame *frame, const Symbol *symbol);
 Expr *inline_code(Frame *frame, const Code *code, Block *into);
 // Appends code that lowering made itself, registering its faults.
 void inline_checks(Frame *frame, Block checks, Block *into);
+
+// histories.c: what synapses know of their neurons' past.
+Buffer *firing_times(Program *program, Group *population, unsigned list, uint32_t lead);
+// A neuron's value as it was `delay` steps before the last step ended, for a delay up to `longest`.
+Expr *past_value(Lowering *lowering, const Side *side, const Buffer *buffer, Expr *delay,
+                 uint32_t longest);
+// At the start of a population's step.
+void extend_histories(Lowering *lowering, const Group *population);
+void broadcast_to_histories(Lowering *lowering, const Bound *target, Expr *value);
 
 // lower_init.c: a hidden variable that holds id_pre, id_post or id_syn for each sparse synapse.
 Buffer *stored_ids(Program *program, Group *synapses, Builtin builtin);

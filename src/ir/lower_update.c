@@ -47,6 +47,11 @@ static Call *lower_pass(Program *program, const Group *update, int pass) {
         if ((*member)->assigning_pass == pass)
             reduce(lowering, *member, instance_bound(update->model, *member)->buffer,
                    frame_meaning(frame, (*member)->symbol)->symbol);
+    EACH (member, model->members) {
+        Expr *value = frame->meanings[(*member)->symbol->index];
+        if (value && (*member)->mode && (*member)->mode->permission == PERMIT_WRITE)
+            broadcast_to_histories(lowering, instance_bound(update->model, *member), value);
+    }
     return lowering_finish(lowering);
 }
 

@@ -44,7 +44,8 @@ static Expr *unchanged(void *context, Expr *expr) {
 
 static Outline outline_kernel(Arena *arena, const Kernel *kernel) {
     Outline outline = {.arena = arena, .key = {.arena = arena}};
-    text_append(&outline.key, "%s %d %d", kernel->name, kernel->kind, kernel->is_dense);
+    text_append(&outline.key, "%s %d %d %d", kernel->name, kernel->kind, kernel->is_dense,
+                kernel->by_column);
     for (Decision decision = 0; decision < DECISION_COUNT; decision++)
         if (kernel->strategies[decision])
             text_append(&outline.key, " %d", kernel->strategies[decision]->id);

@@ -190,6 +190,14 @@ static void check_run_block(Network *network) {
     network->run = bind_run_block(network, run);
 }
 
+static void attach_sides(Arena *arena, Group *synapses) {
+    for (Side *side = synapses->sides; side < synapses->sides + SIDE_COUNT; side++) {
+        PUSH(arena, side->population->attached[side->kind], side);
+        if (side_code(synapses->model->definition, side->kind, "event_syn"))
+            side->event_list = ++side->population->event_lists;
+    }
+}
+
 static void list_groups(Network *network) {
     Arena *arena = network->evaluator.arena;
     EACH (item, network->groups) {
@@ -209,7 +217,7 @@ static void list_groups(Network *network) {
             group->index = (unsigned)network->synapses.count;
             PUSH(arena, network->synapses, group);
             PUSH(arena, group->target->incoming, group);
-            group->source->has_outgoing = true;
+            if (!is_feedforward(group->model->definition)) attach_sides(arena, group);
         } else {
             PUSH(arena, group->target->current_sources, group);
         }

@@ -36,9 +36,15 @@ typedef struct {
     Call *call; // set by lowering
 } Origin;
 
-typedef enum { BUFFER_VARIABLE, BUFFER_ARRAY, BUFFER_INPUT, BUFFER_DELAY_RING } BufferKind;
+typedef enum {
+    BUFFER_VARIABLE,
+    BUFFER_ARRAY,
+    BUFFER_INPUT,
+    BUFFER_DELAY_RING,
+    BUFFER_HISTORY
+} BufferKind;
 
-typedef struct {
+typedef struct Buffer {
     BufferKind kind;
     unsigned index;
     const char *name;     // "Pop.V"
@@ -46,10 +52,11 @@ typedef struct {
     bool hidden;
     Type type;
     Shape shape;
-    uint64_t length; // of an array, where it is known
+    uint64_t length; // of a history, or of an array where it is known
     Origin origin;
     Group *owner;
-    bool is_written; // by any code
+    bool is_written;                 // by any code
+    const struct Buffer *remembered; // by a history
 } Buffer;
 
 // What one member of a model stands for in one group.
@@ -80,6 +87,21 @@ typedef struct {
     Arguments settings;
 } Draft;
 
+// One end of a synapse group.
+typedef struct {
+    SideKind kind;
+    Group *synapses, *population;
+    uint32_t delay;      // axonal, or of back-propagation
+    unsigned event_list; // of the population; 0 if this side has no events
+} Side;
+
+// Holds each neuron's latest time of firing into a list, moved on by `lead` steps.
+typedef struct {
+    unsigned list;
+    uint32_t lead;
+    Buffer *times;
+} Timer;
+
 struct Group {
     GroupKind kind;
     const char *name;
@@ -95,21 +117,29 @@ struct Group {
 
     // Populations.
     Groups current_sources, incoming;
-    bool is_recorded, has_outgoing;
+    LIST(Side *) attached[SIDE_COUNT]; // of the synapse groups that are not feedforward
+    unsigned event_lists;
+    bool is_recorded;
 
     // Synapses.
     Wiring wiring;
     Instance *postsynaptic, *snippet;
     Origin edge_pre, edge_post;
-    uint32_t axonal_delay, max_connections, delay_limit;
+    Side sides[SIDE_COUNT];
+    const Member *source_input; // for addToPre; NULL for Isyn
+    uint32_t max_connections, delay_limit;
     Buffer *stored_delay;   // the variable that every dendritic delay is read from, if there is one
     bool has_updates;       // whether a custom update runs over them
     double mean_row_length; // of a snippet, if it says; otherwise negative
 
     // Set by lowering.
     Call *step, *host_init, *build;
-    Buffer *input, *ring;  // where its input goes, at once or later
-    Buffer *input_ring;    // of any group that shares the input that this one owns
+    Buffer *input, *ring; // where its input goes, at once or later
+    Buffer *input_ring;   // of any group that shares the input that this one owns
+    Buffer *pre_input;    // the sums of addToPre
+    bool is_heard;        // whether any synapse acts on a population's spikes
+    LIST(Timer) timers;
+    LIST(Buffer *) histories;
     Buffer *stored_ids[3]; // id_pre, id_post and id_syn of sparse synapses, where code needs them
 };
 

@@ -16,6 +16,18 @@ Symbol *kernel_symbol(Arena *arena, Kernel *kernel, SymbolKind kind, const char 
                .index = kernel->symbol_count++);
 }
 
+static void note_list(void *context, Stmt *stmt) {
+    unsigned *count = context;
+    if (stmt->kind == STMT_EFFECT && stmt->effect == EFFECT_SPIKE && stmt->index >= *count)
+        *count = stmt->index + 1;
+}
+
+unsigned kernel_list_count(const Kernel *kernel) {
+    unsigned count = 0;
+    block_visit(kernel->body, note_list, &count);
+    return count;
+}
+
 Type accumulator_type(const Reduction *reduction) {
     const Type type = reduction->target->type;
     return type_is_real(type) ? TYPE_F64 : type == TYPE_U64 ? TYPE_U64 : TYPE_I64;
@@ -37,6 +49,13 @@ bool needs_second_stage(const Kernel *kernel, const Reduction *reduction) {
     if (!reduction->over_elements)
         return strategy_is(kernel->strategies[DECIDE_BATCH_REDUCTION], BATCH_SPLIT);
     return reduction->over_batch || kernel_splits_elements(kernel);
+}
+
+bool synapses_change(const Group *synapses) {
+    const Definition *model = synapses->model->definition;
+    EACH (member, model->members)
+        if ((*member)->kind == MEMBER_VAR && (*member)->symbol->written) return true;
+    return definition_is_serial(model);
 }
 
 double expected_synapses(const Group *synapses) {

@@ -7,7 +7,7 @@
 
 typedef enum {
     KERNEL_NEURONS,  // a step, over batch and neuron
-    KERNEL_DELIVER,  // over batch and the synapses of arriving spikes
+    KERNEL_DELIVER,  // over batch and the synapses of some rows or columns
     KERNEL_UPDATE,   // a pass, over batch and element
     KERNEL_INIT,     // over neuron
     KERNEL_INIT_ROW, // over the synapses of a row
@@ -59,6 +59,7 @@ typedef struct {
     unsigned symbol_count;
     Reductions reductions;
     bool is_dense;  // its synapses
+    bool by_column; // it goes along the synapses that reach a neuron
     bool is_serial; // it prints or writes arrays
     const Strategy *strategies[DECISION_COUNT];
     LIST(Call *) calls;
@@ -79,8 +80,21 @@ typedef struct {
     const char *key;
     Groups members;
     const Strategy *storage, *delivery;
-    Call *call; // NULL if a spike does nothing
 } Projection;
+
+typedef enum { ON_EVERY_STEP, ON_PRE, ON_POST } Trigger;
+
+// One block of a projection's synapse code, and what sets it off.
+typedef struct {
+    unsigned projection;
+    Trigger trigger;
+    unsigned list;  // of the population that fires
+    uint32_t delay; // from firing to arrival
+    uint32_t slack; // steps that the synapses can take without waiting for their source
+    unsigned stage; // it must wait for routes of earlier stages
+    bool feeds_pre;
+    Call *call;
+} Route;
 
 typedef struct {
     Span span;
@@ -94,7 +108,8 @@ struct Program {
     Calls calls;
     LIST(Kernel *) kernels[UNIT_COUNT];
     LIST(Projection *) projections;
-    Calls *passes; // for each update group
+    LIST(Route) routes; // in the order of a step
+    Calls *passes;      // for each update group
     Call *run;
     LIST(FaultSite) faults;
     const Strategy *targets, *launch;
@@ -104,6 +119,8 @@ struct Program {
 Unit kernel_unit(const Kernel *kernel);
 bool kernel_uses(const Kernel *kernel, Coordinate coordinate);
 Symbol *kernel_symbol(Arena *arena, Kernel *kernel, SymbolKind kind, const char *name, Type type);
+// One more than the last list that it adds spikes or events to.
+unsigned kernel_list_count(const Kernel *kernel);
 // Reductions accumulate in this type.
 Type accumulator_type(const Reduction *reduction);
 // On a GPU: the threads that share a batch instance in a pass, whether several such teams do, and
@@ -111,6 +128,8 @@ Type accumulator_type(const Reduction *reduction);
 unsigned kernel_team(const Kernel *kernel);
 bool kernel_splits_elements(const Kernel *kernel);
 bool needs_second_stage(const Kernel *kernel, const Reduction *reduction);
+// Whether synapse code writes variables of its synapses or arrays, or prints.
+bool synapses_change(const Group *synapses);
 // How many synapses there will be, or a negative number if nothing says.
 double expected_synapses(const Group *synapses);
 
@@ -119,7 +138,8 @@ void choose_launch(Program *program);
 void share_inputs(Program *program);
 void plan_projections(Program *program);
 void lower_construction(Program *program);
-void lower_step(Program *program);
+void lower_synapses(Program *program);
+void lower_neurons(Program *program);
 void lower_updates(Program *program);
 void lower_run_block(Program *program);
 void simplify_kernels(Program *program);

@@ -27,7 +27,8 @@ static bool is_repeatable(const Instance *instance) {
 // Whether what a synapse delivers depends on its stored values alone, wherever and whenever it is.
 static bool is_fixed(const Group *group, const Code *code) {
     const Definition *model = group->model->definition;
-    if (!code || group->has_updates || !is_repeatable(group->snippet)) return false;
+    if (!code || !is_feedforward(model) || group->has_updates || !is_repeatable(group->snippet))
+        return false;
     bool is_irregular = false;
     block_visit(code->body, find_irregular, &is_irregular);
     for (Builtin builtin = 0; builtin < BUILTIN_COUNT; builtin++)
@@ -55,13 +56,14 @@ static bool has_fixed_delays(const Group *group, const Code *code) {
 }
 
 static Job describe(const Group *group) {
-    const Code *code = definition_code(group->model->definition, "pre_spike_syn");
+    const Definition *model = group->model->definition;
+    const Code *code = side_code(model, SIDE_PRE, "spike_syn");
     return (Job){.elements = group->source->shape.neurons,
-                 .is_serial = code && code_is_serial(code),
+                 .is_serial = definition_is_serial(model),
                  .is_dense = group->wiring == WIRING_DENSE,
+                 .feeds_pre = definition_count_effects(model, EFFECT_ADD_TO_PRE) > 0,
                  .is_fixed = is_fixed(group, code),
-                 .has_delays =
-                     code && block_count_effects(code->body, EFFECT_ADD_TO_POST_DELAY) > 0,
+                 .has_delays = definition_count_effects(model, EFFECT_ADD_TO_POST_DELAY) > 0,
                  .has_fixed_delays = code && has_fixed_delays(group, code)};
 }
 
@@ -69,7 +71,7 @@ static Job describe(const Group *group) {
 // group, so neither does the order in which a neuron's inputs are summed.
 static const char *projection_key(Arena *arena, const Group *group, const Strategy *storage) {
     Text key = {.arena = arena};
-    text_append(&key, "%010u %05u %s", group->source->index, group->axonal_delay,
+    text_append(&key, "%010u %05u %s", group->source->index, group->sides[SIDE_PRE].delay,
                 group->model->definition->name.text);
     EACH (member, group->model->definition->members)
         text_append(&key, " %s", number_text(arena, instance_bound(group->model, *member)->number));

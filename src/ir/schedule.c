@@ -36,8 +36,9 @@ static void choose_for_kernel(Program *program, const Call *call) {
     const Job job = {.cost = block_cost(kernel->body),
                      .is_serial = kernel->is_serial || kernel->kind == KERNEL_HOST ||
                                   !(call->shape.axes & AXES_ELEMENT),
-                     .is_scattered = kernel->kind == KERNEL_DELIVER &&
-                                     (!kernel->is_dense || call->shape.synapses->ring)};
+                     .is_scattered =
+                         kernel->kind == KERNEL_DELIVER &&
+                         (!kernel->is_dense || kernel->by_column || call->shape.synapses->ring)};
     kernel->strategies[DECIDE_LANES] = choose_strategy(&program->options, DECIDE_LANES, &job);
     if (kernel->reductions.count > 0) choose_for_reductions(program, call, job);
 }
@@ -63,17 +64,14 @@ static void choose_targets(Program *program) {
     program->targets = choose_strategy(&program->options, DECIDE_TARGETS, &inputs);
 }
 
-// Synapses that change, or whose order could be seen, must take their spikes step by step.
+// Synapses that change or that see their neurons must take their spikes step by step.
 static unsigned longest_window(const Network *network) {
     if (network->synapses.count == 0 || network_update_group(network, "after_step")) return 1;
     unsigned window = LONGEST_WINDOW;
     EACH (group, network->synapses) {
-        const Definition *model = (*group)->model->definition;
-        const Code *code = definition_code(model, "pre_spike_syn");
-        if (code && code_is_serial(code)) return 1;
-        EACH (member, model->members)
-            if ((*member)->symbol->written) return 1;
-        if ((*group)->axonal_delay < window) window = (*group)->axonal_delay + 1;
+        if (!is_feedforward((*group)->model->definition) || synapses_change(*group)) return 1;
+        const uint32_t delay = (*group)->sides[SIDE_PRE].delay;
+        if (delay < window) window = delay + 1;
     }
     return window;
 }

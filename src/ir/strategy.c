@@ -50,12 +50,12 @@ static bool can_wait(const Job *job) {
 }
 
 static bool has_one_slot(const Job *job) {
-    return is_parallel(job) && !job->has_delays;
+    return is_parallel(job) && !job->has_delays && !job->by_column;
 }
 
 // Summing first saves atomics on device memory when a spike reaches most targets.
 static double by_target_cost(const Job *job) {
-    return job->is_dense && job->elements >= 256 ? 0 : 2;
+    return job->is_dense && !job->feeds_pre && job->elements >= 256 ? 0 : 2;
 }
 
 static double team_cost(const Job *job, double team, double teams_each) {

@@ -49,7 +49,7 @@ typedef struct {
     unsigned window;   // steps for which spikes could be delivered together
     bool is_serial;    // its elements must go one after another
     bool is_scattered; // its results go to places that lanes cannot reach together
-    bool is_dense;
+    bool is_dense, by_column, feeds_pre;
     bool is_fixed;   // what a synapse delivers depends on nothing but its stored values
     bool has_delays; // dendritic ones
     bool has_fixed_delays;

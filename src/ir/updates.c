@@ -76,9 +76,9 @@ static bool find_shape(Update *update) {
 
 Axes axes_seen(const Member *member, const Buffer *target) {
     const Axes axes = target->shape.axes;
-    const bool is_sided = member->kind == MEMBER_PRE_REF || member->kind == MEMBER_POST_REF;
-    if (!is_sided || !(axes & AXIS_NEURON)) return axes;
-    return (axes & AXIS_BATCH) | (member->kind == MEMBER_PRE_REF ? AXIS_PRE : AXIS_POST);
+    const SideKind side = member_side(member);
+    if (side == SIDE_NONE || !(axes & AXIS_NEURON)) return axes;
+    return (axes & AXIS_BATCH) | (side == SIDE_PRE ? AXIS_PRE : AXIS_POST);
 }
 
 static bool check_side(Update *update, const Member *member, const Bound *bound) {

@@ -89,6 +89,26 @@ uint64_t gennc_accumulate_rows(uint64_t *start, uint32_t rows);
 gennc_status gennc_set_synapse_count(gennc_sim *sim, uint32_t group, uint64_t count,
                                      uint32_t longest_row);
 
+// The first of a route's synapse groups.
+static inline uint32_t gennc_route_group(const gennc_model *model, const gennc_route *route) {
+    return model->projections[route->projection].members[0];
+}
+
+// The population whose firing sets a route off; if none does, its source.
+static inline uint32_t gennc_route_origin(const gennc_model *model, const gennc_route *route) {
+    const gennc_synapses *group = &model->synapses[gennc_route_group(model, route)];
+    return route->trigger == GENNC_ON_POST ? group->target : group->source;
+}
+
+static inline bool gennc_route_can_run(const gennc_model *model, const gennc_route *route) {
+    return route->trigger == GENNC_ON_EVERY_STEP ||
+           route->list < model->populations[gennc_route_origin(model, route)].lists;
+}
+
+// A dense group needs no arrays. Free them even after a failure.
+gennc_status gennc_index_columns(gennc_sim *sim, uint32_t group, gennc_columns *columns);
+void gennc_free_columns(gennc_columns *columns);
+
 // Fails unless dendritic delays from `least` to `greatest` are legal for the group.
 gennc_status gennc_check_delays(gennc_sim *sim, uint32_t group, double least, double greatest);
 

@@ -6,10 +6,10 @@
 
 #include <stddef.h>
 
-// Consecutive synapses of one row.
+// Consecutive synapses of one neuron's row, or entries of its column.
 typedef struct {
     uint64_t first;
-    uint32_t count, pre;
+    uint32_t count, neuron;
 } gennc_stretch;
 
 // Stretches lie far apart, so each is fetched while this many before it are delivered. The runtime
@@ -32,14 +32,16 @@ typedef struct {
     size_t begin, end;         // elements; for neurons and passes, `begin` is a multiple of 64
     gennc_fault fault;
 
-    // Neurons list their spikes.
-    uint32_t *spikes;
-    uint32_t spike_count;
+    // Neurons list their spikes and events: a count, and then that many neurons.
+    uint32_t *lists;
+    size_t list_stride;
 
     // Delivery. A sparse synapse reaches first_post plus its target; a dense stretch starts there.
     const gennc_stretch *stretches;
     size_t stretch_count, first_post;
     const void *targets;
+    const gennc_columns *columns;
+    uint32_t row_length;
 
     // A pass leaves one partial result for each batch instance, `partial_stride` apart, or adds to
     // one for each element.
@@ -53,6 +55,10 @@ typedef struct {
     // Wiring puts each row's neurons into `others` at the row's cursor. Without it, it only counts.
     uint32_t *others, *cursors;
 } gennc_work;
+
+static inline uint32_t *gennc_list_of(const gennc_work *work, unsigned list) {
+    return work->lists + list * work->list_stride;
+}
 
 typedef void gennc_kernel(const gennc_arg *args, gennc_work *work);
 

@@ -16,6 +16,24 @@ GENNC_INLINE int first_lane(vmask lanes) {
 #define PREFETCH_STRETCH(array, stretch)                                                           \
     gennc_prefetch((array) + (stretch)->first, (stretch)->count * sizeof *(array))
 
+// Each synapse of a column lies in another cache line, so it is fetched well before its turn.
+GENNC_INLINE void prefetch_column(const void *array, size_t bytes, const gennc_work *work,
+                                  const gennc_stretch *column, size_t at, size_t count) {
+    enum { AHEAD = 64 };
+    const uint32_t *const synapses = work->columns->synapse;
+    const size_t end = column->first + column->count;
+    for (size_t i = at + AHEAD; i < at + AHEAD + count && i < end; i++) {
+        const size_t element = synapses ? synapses[i] : i * work->row_length + column->neuron;
+        __builtin_prefetch((const char *)array + element * bytes, 0, 2);
+    }
+}
+
+#define GENNC_SCATTER(base, places, values, lanes)                                                 \
+    do {                                                                                           \
+        const __auto_type scattered = (values);                                                    \
+        GENNC_EACH_LANE(lane, lanes)(base)[(places)[lane]] = scattered[lane];                      \
+    } while (0)
+
 GENNC_INLINE void add_synapses(uint32_t *others, vu32 *cursors, vu32 neurons, vmask lanes) {
     if (others) GENNC_EACH_LANE(lane, lanes) others[(*cursors)[lane]] = neurons[lane];
     *cursors = vu32_select(lanes, *cursors + 1, *cursors);

@@ -5,7 +5,7 @@
 #ifndef GENNC_GPU_H
 #define GENNC_GPU_H
 
-#include "kernel.h"
+#include "model.h"
 
 #include <stdbool.h>
 
@@ -26,8 +26,8 @@ typedef struct {
 
 // A population's latest spikes. Synapses read `delay` ticks back; neurons clear that far ahead.
 typedef struct {
-    uint32_t *ids;    // [tick & slot_mask][batch][neuron]
-    uint32_t *counts; // [tick & slot_mask][batch]
+    uint32_t *ids;    // [list][tick & slot_mask][batch][neuron]
+    uint32_t *counts; // [list][tick & slot_mask][batch]
     uint32_t neurons, slot_mask, delay;
 } gennc_spike_ring;
 
@@ -51,10 +51,10 @@ typedef struct {
     // GENNC_SHARE_SPIKES has `teams` warps for each batch instance, and axons for its arguments.
     uint32_t axon_count;
 
-    // Rows. A team of `lanes` threads works on each.
+    // Rows. A team of `lanes` threads works on each. For columns, `post` holds presynaptic neurons.
     uint64_t *row_start;
-    uint32_t *post;
-    uint32_t targets, lanes, teams;
+    uint32_t *post, *synapses;
+    uint32_t sources, targets, lanes, teams;
     bool by_column;
 
     // A reducing pass is cut into `parts` along the elements and `chunks` along the batch.
@@ -95,9 +95,10 @@ typedef struct {
     gennc_clock *clock;
     gennc_phase phase; // of GENNC_LAUNCH_STEPS, the neurons'
 
-    gennc_phase delivery;
+    gennc_phase delivery; // its first stage
+    const gennc_phase *later_stages;
     const gennc_phase *after_step;
-    uint32_t after_step_count, steps, window;
+    uint32_t later_stage_count, after_step_count, steps, window;
 } gennc_launch;
 
 // Both return a cudaError_t.

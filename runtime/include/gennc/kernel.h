@@ -20,4 +20,10 @@ typedef struct {
 
 typedef enum { GENNC_SUM, GENNC_MAX, GENNC_MIN } gennc_fold;
 
+// A sparse group's synapses by postsynaptic neuron, and within that in canonical order.
+typedef struct {
+    uint64_t *start; // of each column, and the end of the last
+    uint32_t *pre, *synapse;
+} gennc_columns;
+
 #endif

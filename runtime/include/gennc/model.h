@@ -46,6 +46,7 @@ typedef enum {
     GENNC_ARRAY,        // any number of values; `elements` to begin with
     GENNC_INPUT,        // `elements` sums of arriving input, one for each neuron of `owner`
     GENNC_DELAY_RING,   // [slot][neuron of `owner`]: input for tick k waits in slot k mod slots
+    GENNC_HISTORY,      // [slot][neuron]: earlier values of buffer `owner`
 } gennc_extent;
 
 typedef struct {
@@ -85,9 +86,9 @@ typedef struct {
 typedef struct {
     const char *name;
     uint32_t size;
-    int32_t call;  // one time step; none if a step does nothing
-    uint32_t cost; // rough operations for a neuron in a step
-    bool spikes;   // whether it can
+    int32_t call;   // one time step; none if a step does nothing
+    uint32_t cost;  // rough operations for a neuron in a step
+    uint32_t lists; // of the neurons that fire in a step: first its spikes, then any events
     bool recorded;
 } gennc_population;
 
@@ -119,10 +120,24 @@ typedef enum {
 typedef struct {
     const uint32_t *members; // synapse groups, whose buffers correspond in order
     uint32_t member_count;
-    uint32_t axonal_delay;
-    gennc_delivery delivery;
-    int32_t call; // none if a spike does nothing
+    gennc_delivery delivery; // along rows
 } gennc_projection;
+
+typedef enum { GENNC_ON_EVERY_STEP, GENNC_ON_PRE, GENNC_ON_POST } gennc_trigger;
+
+// A block of synapse code. It runs on all rows, on those of the presynaptic neurons in a list, or
+// on the columns of the postsynaptic ones.
+typedef struct {
+    uint32_t projection;
+    gennc_trigger trigger;
+    uint32_t list, delay;
+    uint32_t slack; // CPU: steps that it can take without waiting for its source's neurons
+    uint32_t stage; // GPU: it must wait for routes of earlier stages
+    bool feeds_pre; // through addToPre
+    int32_t call;
+} gennc_route;
+
+enum { GENNC_STAGES = 5 };
 
 typedef struct {
     int32_t buffer;
@@ -187,13 +202,14 @@ struct gennc_model {
     const gennc_buffer *buffers;
     const gennc_population *populations;
     const gennc_synapses *synapses;
-    const gennc_projection *projections; // in the order of delivery
+    const gennc_projection *projections;
+    const gennc_route *routes; // in the order of a step
     const gennc_update_group *update_groups;
     const gennc_call *calls;
     const gennc_binding *bindings;
     const gennc_fault_site *faults;
     uint32_t buffer_count, population_count, synapse_group_count, projection_count;
-    uint32_t update_group_count, call_count, binding_count;
+    uint32_t route_count, update_group_count, call_count, binding_count;
 
     int32_t after_step; // an update group, or none
     int32_t run;        // a call, or none

@@ -121,10 +121,29 @@ static void print_accumulate(Printer *printer, const Expr *place, const Expr *va
         text_line(out, "scatter_add_%s(%s, post, %s, %s);", tag, base, amounts, mask);
     } else {
         const char *places = fresh_name(printer, "places");
-        text_line(out, "const vu64 %s = %s;", places, print_lanes(printer, index));
+        text_line(out, "const %s %s = %s;", vector_type(printer->arena, index->type), places,
+                  print_lanes(printer, index));
         text_line(out, "GENNC_EACH_LANE(lane, %s) (%s)[%s[lane]] += %s[lane];", mask, base, places,
                   amounts);
     }
+}
+
+// Each sum takes its terms in an order that does not depend on where a row is cut: one by one, or
+// for a dense row by whole vectors.
+static void print_row_sum(Printer *printer, const Expr *value) {
+    Text *out = printer->out;
+    if (!printer->mask) {
+        text_line(out, "row_sum += %s;", print_expr(printer, value));
+        return;
+    }
+    const char *tag = type_tag(value->type), *mask = printer->mask->name;
+    const char *amounts = fresh_name(printer, "amounts");
+    text_line(out, "const v%s %s = %s;", tag, amounts, print_lanes(printer, value));
+    if (printer->kernel->is_dense)
+        text_line(out, "row_sum += vsum_total(vsum_add_%s(vsum_zero(), %s, %s));", tag, amounts,
+                  mask);
+    else
+        text_line(out, "GENNC_EACH_LANE(lane, %s) row_sum += %s[lane];", mask, amounts);
 }
 
 static void print_fault(Printer *printer, Expr *const *operands) {
@@ -158,19 +177,30 @@ static void print_yield(Printer *printer, const Expr *value) {
               type_name(type), print_lanes(printer, value));
 }
 
+static const char *list_name(Printer *printer, unsigned list) {
+    return list == 0 ? "spikes" : arena_format(printer->arena, "events%u", list);
+}
+
+static void print_spike(Printer *printer, unsigned list) {
+    const char *name = list_name(printer, list);
+    if (printer->mask)
+        text_line(printer->out, "%s_count = append_lanes(%s, %s_count, (uint32_t)element, %s);",
+                  name, name, name, printer->mask->name);
+    else
+        text_line(printer->out, "%s[%s_count++] = (uint32_t)element;", name, name);
+}
+
 static void print_effect(Printer *printer, const Stmt *stmt) {
     Text *out = printer->out;
     Expr *const *operands = stmt->operands.items;
     switch (stmt->effect) {
-    case EFFECT_ACCUMULATE: print_accumulate(printer, operands[0], operands[1]); break;
-    case EFFECT_SPIKE:
-        if (printer->mask)
-            text_line(out,
-                      "spike_count = append_lanes(spikes, spike_count, (uint32_t)element, %s);",
-                      printer->mask->name);
+    case EFFECT_ACCUMULATE:
+        if (stmt->index == SIDE_PRE && !printer->kernel->by_column)
+            print_row_sum(printer, operands[1]);
         else
-            text_line(out, "spikes[spike_count++] = (uint32_t)element;");
+            print_accumulate(printer, operands[0], operands[1]);
         break;
+    case EFFECT_SPIKE: print_spike(printer, stmt->index); break;
     case EFFECT_ADD_SYNAPSE: print_add_synapse(printer, operands[0]); break;
     case EFFECT_YIELD: print_yield(printer, operands[0]); break;
     case EFFECT_REDUCE: print_reduction(printer, stmt); break;
@@ -229,13 +259,16 @@ static void read_coordinate(Printer *printer, Coordinate coordinate, const char 
 }
 
 static void print_neurons(Printer *printer) {
-    const bool spikes = block_count_effects(printer->kernel->body, EFFECT_SPIKE) > 0;
-    if (spikes) {
-        text_line(printer->out, "uint32_t *const spikes = work->spikes;");
-        text_line(printer->out, "uint32_t spike_count = 0;");
+    const unsigned lists = kernel_list_count(printer->kernel);
+    for (unsigned list = 0; list < lists; list++) {
+        const char *name = list_name(printer, list);
+        text_line(printer->out, "uint32_t *const %s = gennc_list_of(work, %u) + 1, %s_count = 0;",
+                  name, list, name);
     }
     print_element_loop(printer);
-    if (spikes) text_line(printer->out, "work->spike_count = spike_count;");
+    for (unsigned list = 0; list < lists; list++)
+        text_line(printer->out, "*gennc_list_of(work, %u) = %s_count;", list,
+                  list_name(printer, list));
 }
 
 static void print_prefetch(Printer *printer) {
@@ -251,6 +284,10 @@ static void print_prefetch(Printer *printer) {
     text_line(out, "}");
 }
 
+static const char *own_sum(Printer *printer, const Expr *place) {
+    return arena_format(printer->arena, "(%s)[stretch->neuron]", print_base(printer, place));
+}
+
 static void print_delivery(Printer *printer, const Program *program) {
     Text *out = printer->out;
     const Kernel *kernel = printer->kernel;
@@ -264,7 +301,9 @@ static void print_delivery(Printer *printer, const Program *program) {
               "for (const gennc_stretch *stretch = work->stretches; stretch < last; stretch++) {");
     print_prefetch(printer);
     text_line(out, "const size_t begin = stretch->first, end = begin + stretch->count;");
-    read_coordinate(printer, COORDINATE_PRE, "stretch->pre");
+    read_coordinate(printer, COORDINATE_PRE, "stretch->neuron");
+    const Expr *sums = accumulated_place(kernel, SIDE_PRE);
+    if (sums) text_line(out, "%s row_sum = %s;", type_name(sums->type), own_sum(printer, sums));
     open_element_loop(printer);
     read_coordinate(printer, COORDINATE_POST,
                     kernel->is_dense ? "first_post + (element - begin)"
@@ -274,6 +313,38 @@ static void print_delivery(Printer *printer, const Program *program) {
                                        type_tag(target))
                         : "first_post + targets[element]");
     print_block(printer, kernel->body);
+    text_line(out, "}");
+    if (sums) text_line(out, "%s = row_sum;", own_sum(printer, sums));
+    text_line(out, "}");
+}
+
+// A stretch is part of a column here, and names its postsynaptic neuron.
+static void print_columns(Printer *printer) {
+    Text *out = printer->out;
+    const bool has_lanes = printer->mask, is_dense = printer->kernel->is_dense;
+    text_line(out, "const gennc_stretch *const last = work->stretches + work->stretch_count;");
+    text_line(out,
+              "for (const gennc_stretch *stretch = work->stretches; stretch < last; stretch++) {");
+    text_line(out, "const size_t end = stretch->first + stretch->count;");
+    read_coordinate(printer, COORDINATE_POST, "stretch->neuron");
+    text_line(out, "for (size_t at = stretch->first; at < end; at%s) {",
+              has_lanes ? " += LANES" : "++");
+    if (has_lanes) text_line(out, "const vmask live = vmask_first(end - at);");
+    EACH (stmt, printer->kernel->body) {
+        const Expr *load = synapse_load(*stmt);
+        if (load)
+            text_line(out, "prefetch_column(%s, sizeof(%s), work, stretch, at, %s);",
+                      print_base(printer, load), type_name(load->type), has_lanes ? "LANES" : "1");
+    }
+    const char *row = has_lanes ? "vu32_iota((uint32_t)at)" : "(uint32_t)at";
+    const char *listed = has_lanes ? "load_u32(work->columns->%s + at)" : "work->columns->%s[at]";
+    read_coordinate(printer, COORDINATE_PRE,
+                    is_dense ? row : arena_format(printer->arena, listed, "pre"));
+    read_coordinate(
+        printer, COORDINATE_ELEMENT,
+        is_dense ? arena_format(printer->arena, "%s * work->row_length + stretch->neuron", row)
+                 : arena_format(printer->arena, listed, "synapse"));
+    print_block(printer, printer->kernel->body);
     text_line(out, "}");
     text_line(out, "}");
 }
@@ -328,9 +399,13 @@ static bool is_vector(const Kernel *kernel) {
 
 static void print_kernel(Text *out, const Program *program, const Kernel *kernel) {
     Printer printer = printer_create(out, kernel, print_effect);
-    printer.forms[COORDINATE_ELEMENT] = LANES_CONSECUTIVE;
-    printer.forms[COORDINATE_POST] =
-        kernel->kind == KERNEL_DELIVER && kernel->is_dense ? LANES_CONSECUTIVE : LANES_LISTED;
+    if (kernel->by_column) {
+        printer.forms[COORDINATE_ELEMENT] = printer.forms[COORDINATE_PRE] = LANES_LISTED;
+    } else {
+        printer.forms[COORDINATE_ELEMENT] = LANES_CONSECUTIVE;
+        printer.forms[COORDINATE_POST] =
+            kernel->kind == KERNEL_DELIVER && kernel->is_dense ? LANES_CONSECUTIVE : LANES_LISTED;
+    }
     if (is_vector(kernel)) printer_use_lanes(&printer, "live");
 
     print_kernel_comment(&printer);
@@ -343,7 +418,12 @@ static void print_kernel(Text *out, const Program *program, const Kernel *kernel
         text_line(out, "const size_t begin = work->begin, end = work->end;");
     switch (kernel->kind) {
     case KERNEL_NEURONS: print_neurons(&printer); break;
-    case KERNEL_DELIVER: print_delivery(&printer, program); break;
+    case KERNEL_DELIVER:
+        if (kernel->by_column)
+            print_columns(&printer);
+        else
+            print_delivery(&printer, program);
+        break;
     case KERNEL_UPDATE: print_update(&printer); break;
     case KERNEL_WIRING: print_wiring(&printer); break;
     default: print_initialiser(&printer);

@@ -11,6 +11,11 @@ static bool is_by_source(const Kernel *kernel) {
     return strategy_is(kernel->strategies[DECIDE_DELIVERY], DELIVER_BY_SOURCE);
 }
 
+// A whole warp goes along a row, and adds to its source once.
+static bool sums_rows(const Kernel *kernel) {
+    return is_by_source(kernel) && !kernel->by_column && !kernel->is_serial;
+}
+
 static void print_effect(Printer *printer, const Stmt *stmt) {
     Text *out = printer->out;
     const Kernel *kernel = printer->kernel;
@@ -18,14 +23,18 @@ static void print_effect(Printer *printer, const Stmt *stmt) {
     const char *first = stmt->operands.count > 0 ? print_expr(printer, operands[0]) : NULL;
     switch (stmt->effect) {
     case EFFECT_ACCUMULATE:
-        if (is_by_target(kernel) && kernel->is_dense)
+        if (stmt->index == SIDE_PRE && sums_rows(kernel))
+            text_line(out, "row_sum += %s;", print_expr(printer, operands[1]));
+        else if (stmt->index == SIDE_PRE)
+            text_line(out, "atomicAdd(&%s, %s);", first, print_expr(printer, operands[1]));
+        else if (is_by_target(kernel) && kernel->is_dense)
             text_line(out, "sum += %s;", print_expr(printer, operands[1]));
         else
             text_line(out, "atomicAdd(&%s, %s);",
                       is_by_target(kernel) ? "sums[post - range.first_post]" : first,
                       print_expr(printer, operands[1]));
         break;
-    case EFFECT_SPIKE: text_line(out, "gennc_emit_spike(job, now, at);"); break;
+    case EFFECT_SPIKE: text_line(out, "gennc_emit_spike(job, now, at, %u);", stmt->index); break;
     case EFFECT_ADD_SYNAPSE: text_line(out, "gennc_add_synapse(job, row, %s);", first); break;
     case EFFECT_YIELD:
         text_line(out, "((%s *)job.out)[stored_at] = %s;", type_name(operands[0]->type), first);
@@ -69,23 +78,11 @@ static void print_body(Printer *printer) {
 
 static void print_elementwise(Printer *printer) {
     text_line(printer->out, "const gennc_place at = gennc_place_of(job, item);");
-    if (block_count_effects(printer->kernel->body, EFFECT_SPIKE) > 0)
-        text_line(printer->out, "gennc_prepare_spikes(job, now, at);");
+    const unsigned lists = kernel_list_count(printer->kernel);
+    if (lists > 0) text_line(printer->out, "gennc_prepare_spikes(job, now, at, %u);", lists);
     read_coordinate(printer, COORDINATE_BATCH, "at.batch");
     text_line(printer->out, "const uint64_t element = at.element;");
     print_body(printer);
-}
-
-static void find_accumulate(void *found, Stmt *stmt) {
-    if (stmt->kind == STMT_EFFECT && stmt->effect == EFFECT_ACCUMULATE)
-        *(const Expr **)found = stmt->operands.items[0];
-}
-
-// Where the kernel adds its input, if it does.
-static const Expr *accumulated_place(const Kernel *kernel) {
-    const Expr *place = NULL;
-    block_visit(kernel->body, find_accumulate, &place);
-    return place;
 }
 
 static void print_along_row(Printer *printer, const char *lane) {
@@ -103,8 +100,8 @@ static void print_delivery_by_source(Printer *printer) {
     Text *out = printer->out;
     const Kernel *kernel = printer->kernel;
     read_coordinate(printer, COORDINATE_BATCH, "spike.batch");
-    read_coordinate(printer, COORDINATE_PRE, "spike.pre");
-    text_line(out, "const gennc_span row = gennc_%s_row(job, spike.pre);",
+    read_coordinate(printer, COORDINATE_PRE, "spike.neuron");
+    text_line(out, "const gennc_span row = gennc_%s_row(job, spike.neuron);",
               kernel->is_dense ? "dense" : "sparse");
     if (!kernel->is_dense) text_line(out, "gennc_prefetch_row(job, job.post, row, spike.lane);");
     EACH (stmt, kernel->body) {
@@ -113,13 +110,36 @@ static void print_delivery_by_source(Printer *printer) {
             text_line(out, "gennc_prefetch_row(job, %s, row, spike.lane);",
                       print_base(printer, load));
     }
+    const Expr *sums = sums_rows(kernel) ? accumulated_place(kernel, SIDE_PRE) : NULL;
+    if (sums) text_line(out, "%s row_sum = 0;", type_name(sums->type));
     print_along_row(printer, "spike.lane");
+    if (!sums) return;
+    text_line(out, "row_sum = gennc_fold_team<GENNC_WARP>(GENNC_SUM, row_sum);");
+    text_line(out, "if (spike.lane %% GENNC_WARP == 0) atomicAdd(%s + spike.neuron, row_sum);",
+              print_base(printer, sums));
 }
 
-static void print_delivery_by_column(Printer *printer) {
+// The job's rows are the group's columns.
+static void print_columns(Printer *printer) {
     Text *out = printer->out;
-    const Expr *place = accumulated_place(printer->kernel);
-    text_line(out, "const gennc_column_share share = gennc_column_share_of(job, item, now);");
+    const bool is_dense = printer->kernel->is_dense;
+    read_coordinate(printer, COORDINATE_BATCH, "spike.batch");
+    read_coordinate(printer, COORDINATE_POST, "spike.neuron");
+    text_line(out, "const gennc_span column = %s;",
+              is_dense ? "{0, job.sources}" : "gennc_sparse_row(job, spike.neuron)");
+    text_line(out,
+              "for (uint64_t at = column.begin + spike.lane; at < column.end; at += job.lanes) {");
+    read_coordinate(printer, COORDINATE_PRE, is_dense ? "(uint32_t)at" : "__ldg(&job.post[at])");
+    read_coordinate(printer, COORDINATE_ELEMENT,
+                    is_dense ? "at * job.targets + spike.neuron" : "__ldg(&job.synapses[at])");
+    print_body(printer);
+    text_line(out, "}");
+}
+
+static void print_delivery_by_neuron(Printer *printer) {
+    Text *out = printer->out;
+    const Expr *place = accumulated_place(printer->kernel, SIDE_POST);
+    text_line(out, "const gennc_target_share share = gennc_target_share_of(job, item, now);");
     read_coordinate(printer, COORDINATE_BATCH, "share.batch");
     text_line(out, "const uint32_t post = share.post;");
     if (place) text_line(out, "%s sum = 0;", type_name(place->type));
@@ -133,7 +153,7 @@ static void print_delivery_by_column(Printer *printer) {
 
 static void print_delivery_by_range(Printer *printer) {
     Text *out = printer->out;
-    const Expr *place = accumulated_place(printer->kernel);
+    const Expr *place = accumulated_place(printer->kernel, SIDE_POST);
     text_line(out, "const gennc_range range = gennc_range_of(job, item);");
     read_coordinate(printer, COORDINATE_BATCH, "range.batch");
     text_line(out,
@@ -220,10 +240,12 @@ static void print_row_initialiser(Printer *printer) {
 static void print_schedule(Printer *printer) {
     Text *out = printer->out;
     const Kernel *kernel = printer->kernel;
-    if (is_by_source(kernel)) {
+    if (kernel->by_column) {
+        print_columns(printer);
+    } else if (is_by_source(kernel)) {
         print_delivery_by_source(printer);
     } else if (is_by_target(kernel)) {
-        (kernel->is_dense ? print_delivery_by_column : print_delivery_by_range)(printer);
+        (kernel->is_dense ? print_delivery_by_neuron : print_delivery_by_range)(printer);
     } else if (kernel->kind == KERNEL_INIT_ROW) {
         print_row_initialiser(printer);
     } else if (kernel->kind == KERNEL_INIT) {

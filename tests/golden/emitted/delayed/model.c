@@ -47,8 +47,8 @@ static const gennc_buffer buffers[] = {
 };
 
 static const gennc_population populations[] = {
-    {"P_0", .size = 100, .call = 1, .cost = 65, .spikes = true, .recorded = false},
-    {"P_1", .size = 100, .call = 2, .cost = 65, .spikes = true, .recorded = true},
+    {"P_0", .size = 100, .call = 1, .cost = 65, .lists = 1, .recorded = false},
+    {"P_1", .size = 100, .call = 2, .cost = 65, .lists = 1, .recorded = true},
 };
 
 static const gennc_synapses synapses[] = {
@@ -61,7 +61,11 @@ static const gennc_synapses synapses[] = {
 };
 
 static const gennc_projection projections[] = {
-    {list4, 2, .axonal_delay = 1, GENNC_WHEN_DUE, .call = 0},
+    {list4, 2, GENNC_WHEN_DUE},
+};
+
+static const gennc_route routes[] = {
+    {.projection = 0, GENNC_ON_PRE, .list = 0, .delay = 1, .slack = 2u, .stage = 0, .call = 0},
 };
 
 static const gennc_call calls[] = {
@@ -138,6 +142,8 @@ static const gennc_model model = {
     .synapse_group_count = 2,
     .projections = projections,
     .projection_count = 1,
+    .routes = routes,
+    .route_count = 1,
     .calls = calls,
     .call_count = 8,
     .bindings = bindings,

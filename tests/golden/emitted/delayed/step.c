@@ -39,8 +39,7 @@ static void step_Cell(const gennc_arg *args, gennc_work *work) {
     const float mean_ = 0.0f;
     const uint64_t tick = work->tick;
     const size_t begin = work->begin, end = work->end;
-    uint32_t *const spikes = work->spikes;
-    uint32_t spike_count = 0;
+    uint32_t *const spikes = gennc_list_of(work, 0) + 1, spikes_count = 0;
     _Alignas(64) uint32_t word_tile[64];
     for (size_t element = begin; element < end; element += LANES) {
         const vmask live = vmask_first(end - element);
@@ -64,13 +63,13 @@ static void step_Cell(const gennc_arg *args, gennc_work *work) {
         V_ = vf32_madd(vf32_splat(decay_), V_, Isyn_) + entry_;
         vmask then2_ = live & vf32_ge(V_, vf32_splat(1.0f));
         if (vmask_any(then2_)) {
-            spike_count = append_lanes(spikes, spike_count, (uint32_t)element, then2_);
+            spikes_count = append_lanes(spikes, spikes_count, (uint32_t)element, then2_);
             V_ = vf32_select(then2_, vf32_splat(0.0f), V_);
         }
         store_f32(inSyn_data_ + element, inSyn_, live);
         store_f32(V_data_ + element, V_, live);
     }
-    work->spike_count = spike_count;
+    *gennc_list_of(work, 0) = spikes_count;
 }
 
 gennc_kernel *const delayed_step_code[] = {

@@ -8,7 +8,7 @@ GENNC_ROW_KERNEL(deliver_StaticPulseDendriticDelay) {
     float *const delayed_data_ = (float *)args[2].pointer;
     const uint64_t ring_mask_ = (uint64_t)args[3].u;
     const uint64_t tick = now.tick;
-    const gennc_span row = gennc_sparse_row(job, spike.pre);
+    const gennc_span row = gennc_sparse_row(job, spike.neuron);
     gennc_prefetch_row(job, job.post, row, spike.lane);
     gennc_prefetch_row(job, g_data_, row, spike.lane);
     gennc_prefetch_row(job, d_data_, row, spike.lane);
@@ -56,7 +56,7 @@ GENNC_KERNEL(step_Cell) {
         const float entry_ = bias_data_[index_];
         V_ = f32_madd(decay_, V_, Isyn_) + entry_;
         if (V_ >= 1.0f) {
-            gennc_emit_spike(job, now, at);
+            gennc_emit_spike(job, now, at, 0);
             V_ = 0.0f;
         }
         inSyn_data_[element] = inSyn_;

@@ -53,7 +53,7 @@ static const gennc_buffer buffers[] = {
 };
 
 static const gennc_population populations[] = {
-    {"Out", .size = 10, .call = 1, .cost = 18, .spikes = true, .recorded = false},
+    {"Out", .size = 10, .call = 1, .cost = 18, .lists = 1, .recorded = false},
 };
 
 static const gennc_synapses synapses[] = {
@@ -63,7 +63,11 @@ static const gennc_synapses synapses[] = {
 };
 
 static const gennc_projection projections[] = {
-    {list1, 1, .axonal_delay = 0, GENNC_ON_ARRIVAL, .call = 0},
+    {list1, 1, GENNC_ON_ARRIVAL},
+};
+
+static const gennc_route routes[] = {
+    {.projection = 0, GENNC_ON_PRE, .list = 0, .delay = 0, .slack = 1u, .stage = 0, .call = 0},
 };
 
 static const gennc_update_group update_groups[] = {
@@ -128,6 +132,8 @@ static const gennc_model model = {
     .synapse_group_count = 1,
     .projections = projections,
     .projection_count = 1,
+    .routes = routes,
+    .route_count = 1,
     .update_groups = update_groups,
     .update_group_count = 2,
     .calls = calls,

@@ -35,8 +35,7 @@ static void step_Readout(const gennc_arg *args, gennc_work *work) {
     const float *const P_data_ = (const float *)args[3].pointer;
     const uint32_t batch = work->batch;
     const size_t begin = work->begin, end = work->end;
-    uint32_t *const spikes = work->spikes;
-    uint32_t spike_count = 0;
+    uint32_t *const spikes = gennc_list_of(work, 0) + 1, spikes_count = 0;
     for (size_t element = begin; element < end; element += LANES) {
         const vmask live = vmask_first(end - element);
         vf32 inSyn_ = load_f32(inSyn_data_ + (uint64_t)batch * inSyn_stride_ + element);
@@ -48,12 +47,12 @@ static void step_Readout(const gennc_arg *args, gennc_work *work) {
         V_ = V_ + Isyn_;
         vmask then_ = live & vf32_gt(P_, vf32_splat(0.5f));
         if (vmask_any(then_)) {
-            spike_count = append_lanes(spikes, spike_count, (uint32_t)element, then_);
+            spikes_count = append_lanes(spikes, spikes_count, (uint32_t)element, then_);
         }
         store_f32(inSyn_data_ + (uint64_t)batch * inSyn_stride_ + element, inSyn_, live);
         store_f32(V_data_ + (uint64_t)batch * 10ul + element, V_, live);
     }
-    work->spike_count = spike_count;
+    *gennc_list_of(work, 0) = spikes_count;
 }
 
 // For Soft, pass 1.

@@ -7,7 +7,7 @@ GENNC_ROW_KERNEL(deliver_StaticPulse) {
     const uint64_t inSyn_stride_ = (uint64_t)args[1].u;
     float *const inSyn_data_ = (float *)args[2].pointer;
     const uint32_t batch = spike.batch;
-    const gennc_span row = gennc_dense_row(job, spike.pre);
+    const gennc_span row = gennc_dense_row(job, spike.neuron);
     gennc_prefetch_row(job, g_data_, row, spike.lane);
     for (uint64_t element = row.begin + spike.lane; element < row.end; element += job.lanes) {
         const uint64_t post = element - row.begin;
@@ -34,7 +34,7 @@ GENNC_KERNEL(step_Readout) {
     inSyn_ = 0.0f;
     V_ = V_ + Isyn_;
     if (P_ > 0.5f) {
-        gennc_emit_spike(job, now, at);
+        gennc_emit_spike(job, now, at, 0);
     }
     inSyn_data_[(uint64_t)batch * inSyn_stride_ + element] = inSyn_;
     V_data_[(uint64_t)batch * 10ul + element] = V_;
