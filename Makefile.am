@@ -68,6 +68,7 @@ libcompiler_a_SOURCES = \
 	src/ir/bind.c \
 	src/ir/bind.h \
 	src/ir/bind_buffers.c \
+	src/ir/bind_varying.c \
 	src/ir/binder.h \
 	src/ir/check.h \
 	src/ir/check_call.c \
@@ -97,6 +98,7 @@ libcompiler_a_SOURCES = \
 	src/ir/inputs.c \
 	src/ir/lower.c \
 	src/ir/lower.h \
+	src/ir/lower_formulas.c \
 	src/ir/lower_init.c \
 	src/ir/lower_neurons.c \
 	src/ir/lower_synapses.c \
@@ -263,7 +265,8 @@ model_library = \
 	models/library/current_sources.gdl \
 	models/library/initialisers.gdl \
 	models/library/neurons.gdl \
-	models/library/synapses.gdl
+	models/library/synapses.gdl \
+	models/library/updates.gdl
 
 embed = $(SHELL) $(srcdir)/build-aux/embed.sh
 in_source = $(addprefix $(srcdir)/,$(1))

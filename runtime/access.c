@@ -206,7 +206,9 @@ gennc_status gennc_set(gennc_sim *sim, const char *name, gennc_type type, const 
     GENNC_TRY(gennc_settle(sim));
     const gennc_status status =
         gennc_store(sim, entry->index, (gennc_array){name, type, values, count});
-    if (status == GENNC_OK && sim->tick == 0) return gennc_fill_histories(sim, entry->index);
     // Illegal delays were refused before anything changed, so the simulation can go on.
-    return status == GENNC_ERROR_MODEL ? GENNC_ERROR_ARGUMENT : status;
+    if (status) return status == GENNC_ERROR_MODEL ? GENNC_ERROR_ARGUMENT : status;
+    if (sim->tick == 0) GENNC_TRY(gennc_fill_histories(sim, entry->index));
+    const gennc_buffer *buffer = &sim->model->buffers[entry->index];
+    return buffer->is_parameter ? gennc_derive(sim, buffer->derivation) : GENNC_OK;
 }

@@ -56,6 +56,9 @@ gennc_status gennc_check_built(gennc_sim *sim);
 // Waits for the back end, if it has work, so that its buffers may be touched.
 gennc_status gennc_settle(gennc_sim *sim);
 
+// Checks parameters that vary, and works out what is derived from them.
+gennc_status gennc_derive(gennc_sim *sim, uint32_t update_group);
+
 // bindings.c
 
 gennc_status gennc_call_host(gennc_sim *sim, int32_t call);

@@ -83,6 +83,8 @@ static gennc_status build_network(gennc_sim *sim, const gennc_options *options) 
     gennc_size_rings(sim);
     GENNC_TRY(model->backend->create(sim));
     GENNC_TRY(gennc_load_variables(sim));
+    for (uint32_t i = 0; i < model->update_group_count; i++)
+        if (model->update_groups[i].derives) GENNC_TRY(gennc_derive(sim, i));
     for (uint32_t i = 0; i < model->buffer_count; i++)
         if (model->buffers[i].extent != GENNC_HISTORY) GENNC_TRY(gennc_fill_histories(sim, i));
     return gennc_fit_initial_delays(sim);

@@ -93,7 +93,8 @@ gennc_status gennc_index_names(gennc_sim *sim) {
         GENNC_TRY(add(sim, &core->populations, model->populations[i].name, i, 0));
     GENNC_TRY(begin(sim, &core->update_groups, "update group", model->update_group_count));
     for (uint32_t i = 0; i < model->update_group_count; i++)
-        GENNC_TRY(add(sim, &core->update_groups, model->update_groups[i].name, i, 0));
+        if (!model->update_groups[i].derives)
+            GENNC_TRY(add(sim, &core->update_groups, model->update_groups[i].name, i, 0));
     sort(&core->variables);
     sort(&core->populations);
     sort(&core->update_groups);

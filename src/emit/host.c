@@ -39,6 +39,10 @@ static void print_effect(Printer *printer, const Stmt *stmt) {
         text_line(out, "GENNC_TRY(gennc_print(host->sim, %s, stdout));", text);
         break;
     case EFFECT_SAVE: text_line(out, "GENNC_TRY(gennc_save(host->sim, %s));", text); break;
+    case EFFECT_SET:
+        text_line(out, "GENNC_TRY(gennc_set(host->sim, %s, %s, &(%s){%s}, 1));", text,
+                  api_type(operands[0]->type), type_name(operands[0]->type), first);
+        break;
     case EFFECT_SET_TIME:
         print_blamed_call(printer, stmt->span,
                           arena_format(printer->arena, "gennc_set_time(host->sim, %s)", first));

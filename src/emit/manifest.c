@@ -34,7 +34,7 @@ const char *emit_manifest(Arena *arena, const Program *program) {
         if (!(*buffer)->hidden)
             json_array_append_new(variables, describe_variable(network, *buffer));
     EACH (group, network->update_groups)
-        json_array_append_new(update_groups, json_string(group->name));
+        if (!group->derives) json_array_append_new(update_groups, json_string(group->name));
 
     json_t *manifest = json_pack(
         "{s:i, s:s, s:s, s:s, s:f, s:I, s:I, s:o, s:o, s:o, s:o}", "format", 1, "name",

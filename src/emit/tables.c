@@ -110,7 +110,11 @@ static void print_buffer(Tables *tables, const Buffer *buffer) {
               quoted(tables, buffer->name), buffer->hidden ? ".hidden = true, " : "",
               api_type(buffer->type), extent, owner, shape_batches(tables->network, shape),
               elements);
-    text_line(&tables->out, " %s},", source(tables, &buffer->origin, buffer->type));
+    const char *derivation = buffer->parametrises
+                                 ? arena_format(tables->arena, ", .is_parameter = true, %d",
+                                                buffer->parametrises->derivation)
+                                 : "";
+    text_line(&tables->out, " %s%s},", source(tables, &buffer->origin, buffer->type), derivation);
 }
 
 static void print_population(Tables *tables, const Group *population) {
@@ -194,9 +198,10 @@ static void print_update_group(Tables *tables, size_t index) {
     Strings passes = {0};
     EACH (call, tables->program->passes[index])
         PUSH(tables->arena, passes, pass(tables, *call));
-    text_line(&tables->out, "{%s, %s, %zu},",
-              quoted(tables, tables->network->update_groups.items[index].name),
-              list(tables, "gennc_pass", passes, 1), passes.count);
+    const UpdateGroup *group = &tables->network->update_groups.items[index];
+    text_line(&tables->out, "{%s, %s, %zu%s},", quoted(tables, group->name),
+              list(tables, "gennc_pass", passes, 1), passes.count,
+              group->derives ? ", .derives = true" : "");
 }
 
 static void print_binding(Tables *tables, const Binding *binding, const Symbol *argument) {

@@ -161,7 +161,7 @@ Value member_value(Binder *binder, const Member *member) {
                              ? NULL
                              : find_argument(binder->call->arguments, member->symbol->name);
     if (given) return *given;
-    if (!member->value) return (Value){.kind = VALUE_ERROR};
+    if (!member->value || !can_use_default(binder, member)) return (Value){.kind = VALUE_ERROR};
     Value value = evaluate(binder->evaluator, binder->scope, member->value);
     if (value.span.source && value.span.source->built_in) value.span = binder->call->span;
     return value;
@@ -175,20 +175,12 @@ const char *quoted_name(Binder *binder, const Member *member) {
     return arena_format(binder->arena, "`%s`", full_name(binder, member));
 }
 
-bool is_varying_parameter(const Value *value) {
-    return is_call_of(value, "dynamic") || is_call_of(value, "per_batch") ||
-           is_call_of(value, "per_neuron");
-}
-
 static void bind_number(Binder *binder, const Member *member, Bound *bound) {
     Value value = member_value(binder, member);
     const Type type = member->symbol->type;
     bound->span = value.span;
-    if (is_varying_parameter(&value)) {
-        report_unsupported(binder->diagnostics, value.span,
-                           arena_format(binder->arena, "a `%s` parameter", value.text));
-        value.kind = VALUE_ERROR;
-    }
+    if (is_varying_parameter(&value)) value = bind_varying_parameter(binder, member, &value);
+    if (member->kind == MEMBER_DERIVED) bind_varying_derived(binder, member);
     // A formula's result is converted as by a cast.
     if (member->kind == MEMBER_DERIVED && value.kind == VALUE_NUMBER && !type_is_real(type))
         number_convert(value.number, type, &value.number);
@@ -259,8 +251,12 @@ static void bind_numbers(Binder *binder) {
         if ((*member)->kind == MEMBER_PARAM)
             bind_number(binder, *member, instance_bound(instance, *member));
     bool all_met = true;
-    EACH (requirement, definition->requirements)
-        all_met &= meets(binder, *requirement);
+    EACH (requirement, definition->requirements) {
+        // One on many values is tested when they are known.
+        Shape shape = {0};
+        formula_varies(instance, *requirement, &shape);
+        all_met &= shape.axes || meets(binder, *requirement);
+    }
     EACH (member, definition->members) {
         if ((*member)->kind != MEMBER_DERIVED) continue;
         if (all_met)
@@ -276,9 +272,10 @@ static void bind_numbers(Binder *binder) {
 static Binder bind_arguments(Network *network, Group *group, const Definition *definition,
                              const Value *call, const char *name) {
     Arena *arena = network->evaluator.arena;
-    Instance *instance = NEW(
-        arena, Instance, .definition = definition, .name = name, .group = group, .span = call->span,
-        .bound = arena_allocate(arena, definition->members.count * sizeof(Bound)));
+    Instance *instance =
+        NEW(arena, Instance, .definition = definition, .name = name, .group = group,
+            .span = call->span, .derivation = -1,
+            .bound = arena_allocate(arena, definition->members.count * sizeof(Bound)));
     Binder binder = binder_create(network, instance, call);
     check_arguments(&binder);
     bind_numbers(&binder);

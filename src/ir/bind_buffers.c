@@ -75,20 +75,37 @@ static const char *type_as_written(const Member *member) {
     }
 }
 
+static Buffer *find_target(Binder *binder, const Member *member, const Value *value) {
+    if (value->kind != VALUE_REFERENCE && value->kind != VALUE_ERROR)
+        report_error(binder->diagnostics, value->span,
+                     "reference `%s` takes a variable, written `Group.name`, not %s",
+                     member->symbol->name, value_description(value));
+    return value->kind == VALUE_REFERENCE ? network_find_variable(binder->network, value) : NULL;
+}
+
+// Returns what is transposed.
+static Buffer *bind_transpose(Binder *binder, const Member *member, const Value *call,
+                              Bound *bound) {
+    if (binder->instance->definition->kind != KIND_CUSTOM_UPDATE || member->kind != MEMBER_REF) {
+        report_error(binder->diagnostics, call->span, "only a custom update's `ref` can transpose");
+        return NULL;
+    }
+    if (call->arguments.count != 2) {
+        report_error(binder->diagnostics, call->span,
+                     "write `transpose(Forward.name, Backward.name)`");
+        return NULL;
+    }
+    Buffer *target = find_target(binder, member, call->arguments.items[0].value);
+    bound->transposed = find_target(binder, member, call->arguments.items[1].value);
+    return bound->transposed ? target : NULL;
+}
+
 void bind_reference(Binder *binder, const Member *member, Bound *bound) {
     const Value value = member_value(binder, member);
     const char *name = member->symbol->name;
     bound->span = value.span;
-    if (is_call_of(&value, "transpose"))
-        report_unsupported(
-            binder->diagnostics, value.span,
-            arena_format(binder->arena, "`%s`", span_text(binder->arena, value.span)));
-    else if (value.kind != VALUE_REFERENCE && value.kind != VALUE_ERROR)
-        report_error(binder->diagnostics, value.span,
-                     "reference `%s` takes a variable, written `Group.name`, not %s", name,
-                     value_description(&value));
-    Buffer *target =
-        value.kind == VALUE_REFERENCE ? network_find_variable(binder->network, &value) : NULL;
+    Buffer *target = is_call_of(&value, "transpose") ? bind_transpose(binder, member, &value, bound)
+                                                     : find_target(binder, member, &value);
     if (!target) return;
     const bool is_array = target->kind == BUFFER_ARRAY;
     if (is_array != (member->kind == MEMBER_ARRAY_REF)) {
@@ -98,6 +115,10 @@ void bind_reference(Binder *binder, const Member *member, Bound *bound) {
     } else if (target->type != member->symbol->type) {
         report_error(binder->diagnostics, value.span, "reference `%s` has type %s, but `%s` has %s",
                      name, type_as_written(member), target->name, type_as_written(target->member));
+    } else if (target->parametrises && member->symbol->written) {
+        report_error(binder->diagnostics, value.span,
+                     "`%s` is written, but only the host can change the parameter `%s`", name,
+                     target->name);
     } else {
         bound->buffer = target;
         target->is_written |= member->symbol->written;
@@ -152,10 +173,8 @@ static void bind_initialiser(Binder *binder, Buffer *buffer, const Value *call) 
     buffer->origin.initialiser = initialiser;
 }
 
-static void bind_variable(Binder *binder, const Member *member, Shape shape) {
+Buffer *bind_values(Binder *binder, const Member *member, const Value *value, Shape shape) {
     const Instance *instance = binder->instance;
-    const Value value = member_value(binder, member);
-    shape.axes = member_axes(instance->definition, member, shape.axes);
     Buffer *buffer =
         network_add_buffer(binder->network, (Buffer){.name = full_name(binder, member),
                                                      .member = member,
@@ -163,24 +182,25 @@ static void bind_variable(Binder *binder, const Member *member, Shape shape) {
                                                      .shape = shape,
                                                      .owner = instance->group,
                                                      .is_written = member->symbol->written});
-    *instance_bound(instance, member) = (Bound){.span = value.span, .buffer = buffer};
+    *instance_bound(instance, member) = (Bound){.span = value->span, .buffer = buffer};
     Origin *origin = &buffer->origin;
     const char *what = quoted_name(binder, member);
     Dimensions given = {0};
     Number number;
-    if (bind_listed(binder->network, &value, buffer->type, what, origin, &given)) {
+    if (bind_listed(binder->network, value, buffer->type, what, origin, &given)) {
         if (origin->kind == FROM_LIST) check_list_shape(binder, buffer, given);
-    } else if (value.kind == VALUE_CALL) {
-        bind_initialiser(binder, buffer, &value);
-    } else if (value.kind == VALUE_STRING) {
-        report_error(binder->diagnostics, value.span, "%s cannot be a string", what);
+    } else if (value->kind == VALUE_CALL) {
+        bind_initialiser(binder, buffer, value);
+    } else if (value->kind == VALUE_STRING) {
+        report_error(binder->diagnostics, value->span, "%s cannot be a string", what);
         report_help(binder->diagnostics, "to read its values from a file, write `file(%s)`",
-                    span_text(binder->arena, value.span));
-    } else if (value_as_number(binder->evaluator, &value, buffer->type, what, &number) &&
+                    span_text(binder->arena, value->span));
+    } else if (value_as_number(binder->evaluator, value, buffer->type, what, &number) &&
                number.integer != 0) {
         origin->kind = FROM_CONSTANT;
         PUSH(binder->arena, origin->values, number);
     }
+    return buffer;
 }
 
 void bind_variables(Network *network, Instance *instance, const Value *call, Shape own) {
@@ -190,8 +210,7 @@ void bind_variables(Network *network, Instance *instance, const Value *call, Sha
         const Member *member = *item;
         if (!member_is_variable(member)) continue;
         const SideKind side = member_side(member);
-        const Shape shape =
-            side == SIDE_NONE ? own : instance->group->sides[side].population->shape;
+        Shape shape = side == SIDE_NONE ? own : instance->group->sides[side].population->shape;
         const Axes over = member->mode->over;
         // Along an axis that an update lacks, a reduction is a copy.
         if (over && !(shape.axes & over) && (over != AXIS_NEURON || (shape.axes & AXES_ELEMENT))) {
@@ -209,6 +228,8 @@ void bind_variables(Network *network, Instance *instance, const Value *call, Sha
         } else if (over == AXES_SYNAPSE) {
             report_unsupported(binder.diagnostics, member->symbol->declared, member->mode->name);
         }
-        bind_variable(&binder, member, shape);
+        const Value value = member_value(&binder, member);
+        shape.axes = member_axes(instance->definition, member, shape.axes);
+        bind_values(&binder, member, &value, shape);
     }
 }

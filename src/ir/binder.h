@@ -23,7 +23,16 @@ const char *full_name(Binder *binder, const Member *member);
 const char *quoted_name(Binder *binder, const Member *member);
 void note_member(Binder *binder, const Member *member);
 
+// bind_varying.c
+// Returns the value that other formulas start from; VALUE_ERROR if there is not just one.
+Value bind_varying_parameter(Binder *binder, const Member *member, const Value *call);
+// Gives it a buffer if its formula varies.
+void bind_varying_derived(Binder *binder, const Member *member);
+// Reports a default that cannot be worked out, since it uses a parameter with many values.
+bool can_use_default(Binder *binder, const Member *member);
+
 // bind_buffers.c
+Buffer *bind_values(Binder *binder, const Member *member, const Value *value, Shape shape);
 void bind_array(Binder *binder, const Member *member, Bound *bound);
 void bind_reference(Binder *binder, const Member *member, Bound *bound);
 

@@ -91,6 +91,9 @@ Expr *check_update(Checker *checker, const Term *call);
 Expr *check_output(Checker *checker, const Term *call);
 // `index` may be NULL.
 Expr *check_group_read(Checker *checker, const Term *member, const Term *index);
-Expr *check_group_write(Checker *checker, const Term *member);
+// An assignment to `Group.parameter` goes to the local that the first gives, which the second
+// stores.
+Expr *check_group_write(Checker *checker, const Term *member, GroupPath *path);
+void finish_group_write(Checker *checker, GroupPath *path, Expr *value);
 
 #endif

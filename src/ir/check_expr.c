@@ -295,10 +295,16 @@ static bool names_clock(const Checker *checker, const Term *term) {
            strcmp(term->text, "t") == 0 && !find_local(checker, "t");
 }
 
-static Expr *check_place(Checker *checker, const Term *term, bool is_also_read) {
+static Expr *check_place(Checker *checker, const Term *term, bool is_also_read, GroupPath *path) {
     if (names_clock(checker, term)) return check_clock(checker);
     const Term *whole = term->kind == TERM_INDEX ? term->left : term;
-    if (whole->kind == TERM_MEMBER) return check_group_write(checker, whole);
+    if (whole->kind == TERM_MEMBER) {
+        Expr *parameter = check_group_write(checker, whole, path);
+        if (whole == term || parameter->type == TYPE_ERROR) return parameter;
+        report_error(checker->diagnostics, term->span,
+                     "a dynamic parameter is one number, and takes no index");
+        return expr_error(checker->arena);
+    }
     const Member *array = term->kind == TERM_INDEX ? find_member(checker, term->left) : NULL;
     if (term->kind == TERM_INDEX && !array) {
         if (check_index(checker, term)->type != TYPE_ERROR)
@@ -325,7 +331,8 @@ static Expr *check_assignment(Checker *checker, const Term *term, bool is_used) 
     Arena *arena = checker->arena;
     const bool is_postfix = term->kind == TERM_POSTFIX;
     Expr *value = is_postfix ? expr_integer(arena, TYPE_I32, 1) : check_value(checker, term->right);
-    Expr *place = check_place(checker, term->left, term->op != OP_NONE);
+    GroupPath path = {0};
+    Expr *place = check_place(checker, term->left, term->op != OP_NONE, &path);
     if (place->type == TYPE_ERROR) return place;
     Expr *before = is_postfix && is_used ? keep(checker, "before", place) : place;
     if (term->op != OP_NONE) value = apply_operator(checker, term, place, value);
@@ -342,6 +349,7 @@ static Expr *check_assignment(Checker *checker, const Term *term, bool is_used) 
         PUSH(arena, store->operands, expr_convert(arena, value, place->type));
     } else {
         block_set(arena, checker->block, STMT_ASSIGN, place->symbol, value);
+        if (term->left->kind == TERM_MEMBER) finish_group_write(checker, &path, place);
     }
     return before;
 }

@@ -186,22 +186,66 @@ Expr *check_group_read(Checker *checker, const Term *member, const Term *index) 
     return expr_symbol(arena, value);
 }
 
-Expr *check_group_write(Checker *checker, const Term *member) {
-    GroupPath path;
-    if (!is_in_run_block(checker, member) || !check_group_path(checker, member, &path))
-        return expr_error(checker->arena);
-    const Group *group = path.candidates.items[0].group;
-    const Member *named = definition_member(group->model->definition, path.member);
+static const Buffer *find_dynamic(Checker *checker, const GroupPath *path, const Group *group) {
+    const char *name = arena_format(checker->arena, "%s.%s", group->name, path->member);
+    const Buffer *buffer = map_get(&checker->network->buffers_by_name, name);
+    return buffer && buffer->parametrises && !buffer->shape.axes ? buffer : NULL;
+}
+
+static void report_unwritable(Checker *checker, const GroupPath *path, const Group *group) {
+    const Member *named = definition_member(group->model->definition, path->member);
     Readable readable;
     if (named && named->kind == MEMBER_PARAM) {
-        report_unsupported(checker->diagnostics, member->span, "assigning to a dynamic parameter");
-    } else if (look_up(checker, group, path.member, &readable)) {
-        report_error(checker->diagnostics, member->span, "the run block can only read `%s`",
+        report_error(checker->diagnostics, path->span, "the parameter `%s.%s` is not dynamic",
+                     group->name, path->member);
+        report_help(checker->diagnostics, "bind it as `%s = dynamic(...)`", path->member);
+    } else if (look_up(checker, group, path->member, &readable)) {
+        report_error(checker->diagnostics, path->span, "the run block can only read `%s`",
                      readable.name);
         report_help(checker->diagnostics,
                     "write it in a custom update, and call that with `update(GROUP)`");
     } else {
-        report_unreadable(checker, group, &path);
+        report_unreadable(checker, group, path);
     }
-    return expr_error(checker->arena);
+}
+
+Expr *check_group_write(Checker *checker, const Term *member, GroupPath *path) {
+    Arena *arena = checker->arena;
+    if (!is_in_run_block(checker, member) || !check_group_path(checker, member, path))
+        return expr_error(arena);
+    const Group *first = path->candidates.items[0].group;
+    size_t kept = 0;
+    Type type = TYPE_VOID;
+    EACH (candidate, path->candidates) {
+        const Buffer *buffer = find_dynamic(checker, path, candidate->group);
+        if (!buffer) continue;
+        type = kept == 0 || type == buffer->type ? buffer->type : type_common(type, buffer->type);
+        path->candidates.items[kept++] = *candidate;
+    }
+    path->candidates.count = kept;
+    if (kept == 0) {
+        report_unwritable(checker, path, first);
+        return expr_error(arena);
+    }
+    Symbol *value = new_local(checker, member->text, type);
+    block_set(arena, checker->block, STMT_DECLARE, value, expr_integer(arena, type, 0));
+    EACH (candidate, path->candidates) {
+        const Buffer *buffer = find_dynamic(checker, path, candidate->group);
+        block_set(arena, &candidate->body, STMT_ASSIGN, value,
+                  read_element(checker, &candidate->body,
+                               &(Readable){buffer->name, buffer->type, 0},
+                               expr_integer(arena, TYPE_I64, 0), path->span));
+    }
+    add_group_choice(checker, path);
+    return expr_symbol(arena, value);
+}
+
+void finish_group_write(Checker *checker, GroupPath *path, Expr *value) {
+    EACH (candidate, path->candidates) {
+        const Buffer *buffer = find_dynamic(checker, path, candidate->group);
+        candidate->body = (Block){0};
+        call_host(checker->arena, &candidate->body, EFFECT_SET, path->span, buffer->name,
+                  expr_convert(checker->arena, value, buffer->type));
+    }
+    add_group_choice(checker, path);
 }

@@ -109,6 +109,7 @@ typedef enum {
     EFFECT_PRINT,    // `text` is the variable
     EFFECT_SAVE,     //
     EFFECT_GET,      // declares symbol as the element of `text` at an index
+    EFFECT_SET,      // the dynamic parameter `text` to a value
     EFFECT_GET_TIME, // declares symbol
     EFFECT_SET_TIME, // time
 } Effect;

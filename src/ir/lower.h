@@ -83,6 +83,9 @@ Expr *past_value(Lowering *lowering, const Side *side, const Buffer *buffer, Exp
 void extend_histories(Lowering *lowering, const Group *population);
 void broadcast_to_histories(Lowering *lowering, const Bound *target, Expr *value);
 
+// lower_formulas.c: passes that test the requirements on varying parameters, and derive from them.
+Calls lower_formulas(Program *program, const Instance *instance);
+
 // lower_init.c: a hidden variable that holds id_pre, id_post or id_syn for each sparse synapse.
 Buffer *stored_ids(Program *program, Group *synapses, Builtin builtin);
 

@@ -55,12 +55,46 @@ static Call *lower_pass(Program *program, const Group *update, int pass) {
     return lowering_finish(lowering);
 }
 
+// It runs over the copy, so that its stores are consecutive.
+static Call *lower_transpose(Program *program, const Group *update, const Bound *bound) {
+    Arena *arena = program->arena;
+    const Buffer *copy = bound->transposed;
+    Lowering *lowering =
+        lowering_begin(program, KERNEL_UPDATE, "transpose",
+                       arena_format(arena, "%s, into %s", update->name, copy->name), copy->shape);
+    Expr *row = expr_binary(arena, OP_MULTIPLY, builtin_value(lowering, BUILTIN_ID_POST),
+                            builtin_value(lowering, BUILTIN_NUM_PRE));
+    Expr *original = place_in(lowering, bound->buffer, AXES_SYNAPSE);
+    original->operands[2] =
+        expr_binary(arena, OP_ADD, row, builtin_value(lowering, BUILTIN_ID_PRE));
+    add_store(arena, &lowering->body, place_in(lowering, copy, AXES_SYNAPSE), original);
+    return lowering_finish(lowering);
+}
+
+static void lower_update(Program *program, const Group *update, Calls *passes) {
+    const Definition *model = update->model->definition;
+    for (size_t pass = 0; pass < model->code.count; pass++)
+        PUSH(program->arena, *passes, lower_pass(program, update, (int)pass));
+    for (const Bound *bound = update->model->bound;
+         bound < update->model->bound + model->members.count; bound++)
+        if (bound->transposed)
+            PUSH(program->arena, *passes, lower_transpose(program, update, bound));
+}
+
 void lower_updates(Program *program) {
-    const Network *network = &program->network;
-    program->passes = arena_allocate(program->arena, network->update_groups.count * sizeof(Calls));
-    for (size_t group = 0; group < network->update_groups.count; group++)
-        EACH (update, network->update_groups.items[group].updates)
-            for (size_t pass = 0; pass < (*update)->model->definition->code.count; pass++)
-                PUSH(program->arena, program->passes[group],
-                     lower_pass(program, *update, (int)pass));
+    Arena *arena = program->arena;
+    Network *network = &program->network;
+    EACH (instance, network->varying) {
+        (*instance)->derivation = (int)network->update_groups.count;
+        PUSH(arena, network->update_groups,
+             (UpdateGroup){.name = arena_format(arena, "parameters of %s", (*instance)->name),
+                           .derives = *instance});
+    }
+    program->passes = arena_allocate(arena, network->update_groups.count * sizeof(Calls));
+    for (size_t index = 0; index < network->update_groups.count; index++) {
+        const UpdateGroup *group = &network->update_groups.items[index];
+        if (group->derives) program->passes[index] = lower_formulas(program, group->derives);
+        EACH (update, group->updates)
+            lower_update(program, *update, &program->passes[index]);
+    }
 }

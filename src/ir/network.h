@@ -57,13 +57,15 @@ typedef struct Buffer {
     Group *owner;
     bool is_written;                 // by any code
     const struct Buffer *remembered; // by a history
+    Instance *parametrises;          // if it is a parameter
 } Buffer;
 
 // What one member of a model stands for in one group.
 typedef struct {
     Span span;
-    Number number;  // a parameter, a derived member, or an input's starting value
-    Buffer *buffer; // a variable, an array, or a reference's target
+    Number number;      // a parameter, a derived member, or an input's starting value
+    Buffer *buffer;     // a variable, an array, a reference's target, or a number that varies
+    Buffer *transposed; // receives a copy of a reference's target
 } Bound;
 
 // A model with every member bound.
@@ -72,8 +74,9 @@ struct Instance {
     const char *name; // "Pop", "Syn.psm" or "Pop.V": its buffers' stem, and its random stream's key
     Group *group;
     Span span;
-    Scope *scope; // its parameters, which its defaults may use
-    Bound *bound; // in the order of the definition's members
+    Scope *scope;   // its parameters, which its defaults may use
+    Bound *bound;   // in the order of the definition's members
+    int derivation; // the update group that follows its varying parameters, or -1
 };
 
 typedef enum { GROUP_POPULATION, GROUP_CURRENT_SOURCE, GROUP_SYNAPSES, GROUP_UPDATE } GroupKind;
@@ -146,6 +149,7 @@ struct Group {
 typedef struct {
     const char *name;
     Groups updates;
+    Instance *derives; // if the group is the compiler's own
 } UpdateGroup;
 
 typedef struct {
@@ -160,6 +164,7 @@ typedef struct {
     Map groups_by_name, buffers_by_name;
     Groups groups, populations, synapses;
     LIST(UpdateGroup) update_groups;
+    LIST(Instance *) varying; // those with parameters that are not constants
     LIST(Buffer *) buffers;
     LIST(Draft) records;
     Definition *run_syntax; // NULL without a run block
@@ -194,6 +199,9 @@ bool network_build_group(Network *network, Group *group);
 // The axes of a member's buffer as its code sees them: a pre_ref's neurons are the pre axis.
 Axes axes_seen(const Member *member, const Buffer *target);
 Bound *instance_bound(const Instance *instance, const Member *member);
+
+// Whether a formula uses members that are not constants, and adds their axes.
+bool formula_varies(const Instance *instance, const Term *formula, Shape *shape);
 
 void report_unsupported(Diagnostics *diagnostics, Span span, const char *what);
 

@@ -36,7 +36,7 @@ static bool is_fixed(const Group *group, const Code *code) {
                         builtin != BUILTIN_BATCH;
     EACH (member, model->members) {
         const Buffer *buffer = instance_bound(group->model, *member)->buffer;
-        is_irregular |= buffer && (buffer->kind == BUFFER_ARRAY || buffer->is_written ||
+        is_irregular |= buffer && ((*member)->kind != MEMBER_VAR || buffer->is_written ||
                                    !is_repeatable(buffer->origin.initialiser));
     }
     return !is_irregular;

@@ -56,9 +56,11 @@ static bool find_shape(Update *update) {
                                     over->name, span);
     }
     EACH (member, update->instance->definition->members) {
+        const Bound *bound = instance_bound(update->instance, *member);
+        if ((*member)->kind == MEMBER_PARAM && bound->buffer)
+            update->group->shape.axes |= bound->buffer->shape.axes;
         if (!member_is_reference(*member)) continue;
         has_references = true;
-        const Bound *bound = instance_bound(update->instance, *member);
         if (!bound->buffer)
             is_whole = false;
         else if ((*member)->kind == MEMBER_REF)
@@ -139,6 +141,36 @@ static void check_aliasing(Update *update, const Member *member, const Bound *bo
     }
 }
 
+static const Group *dense_owner(Update *update, const Buffer *buffer, Span span) {
+    const Group *group = buffer->shape.axes & AXES_SYNAPSE ? buffer->shape.synapses : NULL;
+    if (group && group->wiring == WIRING_DENSE) return group;
+    report_error(update->diagnostics, span,
+                 "cannot transpose `%s`, which is not a variable of dense synapses", buffer->name);
+    return NULL;
+}
+
+static void check_transpose(Update *update, const Bound *bound) {
+    const Buffer *from = bound->buffer;
+    Buffer *to = bound->transposed;
+    const Group *forward = dense_owner(update, from, bound->span),
+                *backward = dense_owner(update, to, bound->span);
+    if (!forward || !backward) return;
+    const Network *network = update->network;
+    const char *problem = from == to ? "they are the same variable"
+                          : forward->source->shape.neurons != backward->target->shape.neurons ||
+                                  forward->target->shape.neurons != backward->source->shape.neurons
+                              ? "the source of each must be as large as the target of the other"
+                          : from->type != to->type ? "their types differ"
+                          : shape_batches(network, from->shape) != shape_batches(network, to->shape)
+                              ? "only one of them has the batch axis"
+                          : shape_elements(from->shape) > UINT32_MAX ? "the limit is 2^32 synapses"
+                                                                     : NULL;
+    if (problem)
+        report_error(update->diagnostics, bound->span, "cannot transpose `%s` into `%s`: %s",
+                     from->name, to->name, problem);
+    to->is_written = true;
+}
+
 void build_update(Network *network, Group *group) {
     Evaluator *evaluator = &network->evaluator;
     const Draft *draft = &group->draft;
@@ -158,6 +190,13 @@ void build_update(Network *network, Group *group) {
         if ((*member)->kind != MEMBER_REF && !check_side(&update, *member, bound)) continue;
         check_write(&update, *member, bound);
         check_aliasing(&update, *member, bound);
+        if (bound->transposed)
+            check_transpose(&update, bound);
+        else if (instance->definition->code.count == 0 &&
+                 (*member)->symbol->declared.source->built_in)
+            report_error(evaluator->diagnostics, bound->span,
+                         "`%s` must be bound to `transpose(Forward.name, Backward.name)`",
+                         (*member)->symbol->name);
     }
     check_element_names(network, instance, group->shape);
     bind_variables(network, instance, &draft->call, group->shape);

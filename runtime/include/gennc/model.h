@@ -58,6 +58,8 @@ typedef struct {
     uint32_t batches;  // 1 without a batch axis
     uint64_t elements; // 0 where only the runtime can tell
     gennc_source source;
+    bool is_parameter;
+    uint32_t derivation; // of a parameter: the update group that must follow each change
 } gennc_buffer;
 
 typedef enum {
@@ -162,6 +164,7 @@ typedef struct {
     const char *name;
     const gennc_pass *passes;
     uint32_t pass_count;
+    bool derives; // from parameters; the API does not know it
 } gennc_update_group;
 
 // What a host_init block or the run block works with.
