@@ -109,6 +109,7 @@ libcompiler_a_SOURCES = \
 	src/ir/program.c \
 	src/ir/program.h \
 	src/ir/projections.c \
+	src/ir/records.c \
 	src/ir/schedule.c \
 	src/ir/settings.c \
 	src/ir/simplify.c \
@@ -171,6 +172,7 @@ libcore_a_SOURCES = \
 	runtime/program.c \
 	runtime/results.c \
 	runtime/results.h \
+	runtime/samples.c \
 	runtime/simulate.c \
 	runtime/spikes.c \
 	runtime/spikes.h \

@@ -37,6 +37,7 @@ struct gennc_core {
     gennc_names variables, populations, update_groups;
     gennc_results results;
     gennc_recorder recorder;
+    struct gennc_sample_log *sample_logs; // one for each sampling
 };
 
 // error.c
@@ -58,6 +59,14 @@ gennc_status gennc_settle(gennc_sim *sim);
 
 // Checks parameters that vary, and works out what is derived from them.
 gennc_status gennc_derive(gennc_sim *sim, uint32_t update_group);
+
+// samples.c
+
+gennc_status gennc_start_sampling(gennc_sim *sim);
+void gennc_free_samples(gennc_sim *sim);
+// Steps, stopping wherever a recorded variable is due.
+gennc_status gennc_step_and_sample(gennc_sim *sim, uint64_t steps);
+gennc_status gennc_flush_samples(gennc_sim *sim);
 
 // bindings.c
 

@@ -106,6 +106,7 @@ static gennc_status build(gennc_sim *sim, const gennc_options *options) {
     const gennc_status status = build_network(sim, options);
     drop_initial_values(sim);
     GENNC_TRY(status);
+    GENNC_TRY(gennc_start_sampling(sim));
     return gennc_remove_earlier_run(sim);
 }
 
@@ -147,6 +148,7 @@ void gennc_destroy(gennc_sim *sim) {
     gennc_flush(sim);
     sim->model->backend->destroy(sim);
     gennc_free_recorder(sim);
+    gennc_free_samples(sim);
     gennc_close_results(&core->results);
     gennc_free_names(&core->variables);
     gennc_free_names(&core->populations);

@@ -32,7 +32,13 @@ gennc_status gennc_step(gennc_sim *sim, uint64_t steps) {
     if ((int64_t)steps < 0)
         return gennc_fail(sim, GENNC_ERROR_ARGUMENT, "cannot take %" PRId64 " steps",
                           (int64_t)steps);
-    return steps > 0 ? launched(sim, sim->model->backend->step(sim, steps)) : GENNC_OK;
+    const gennc_model *model = sim->model;
+    if (model->sampling_count > 0 && !sim->core->results.path)
+        return gennc_fail(sim, GENNC_ERROR_ARGUMENT,
+                          "the model records `%s`, but the simulation has no results folder; name "
+                          "one in gennc_options.results",
+                          model->buffers[model->samplings[0].buffer].name);
+    return steps > 0 ? launched(sim, gennc_step_and_sample(sim, steps)) : GENNC_OK;
 }
 
 gennc_status gennc_update(gennc_sim *sim, const char *group) {
@@ -66,8 +72,8 @@ gennc_status gennc_derive(gennc_sim *sim, uint32_t update_group) {
 gennc_status gennc_flush(gennc_sim *sim) {
     GENNC_TRY(gennc_check_built(sim));
     gennc_settle(sim); // the spikes from before a fault are still written
-    const gennc_status written = gennc_flush_spikes(sim);
-    return sim->core->halted ? gennc_repeat_halt(sim) : written;
+    const gennc_status spikes = gennc_flush_spikes(sim), samples = gennc_flush_samples(sim);
+    return sim->core->halted ? gennc_repeat_halt(sim) : samples ? samples : spikes;
 }
 
 gennc_status gennc_run(gennc_sim *sim) {

@@ -272,6 +272,13 @@ static void print_tables(Tables *tables) {
             print_update_group(tables, index);
         close_table(tables);
     }
+    if (open_table(tables, "sampling", "samplings", network->samplings.count, "sampling")) {
+        EACH (sampling, network->samplings)
+            text_line(&tables->out, "{%u, .every = %" PRIu64 ", %s, %zu},", sampling->buffer->index,
+                      sampling->every, number_list(tables, TYPE_U32, sampling->neurons),
+                      sampling->neurons.count);
+        close_table(tables);
+    }
     print_calls(tables);
     if (open_table(tables, "fault_site", "faults", program->faults.count, NULL)) {
         EACH (fault, program->faults)

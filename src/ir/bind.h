@@ -38,6 +38,8 @@ void build_synapses(Network *network, Group *group);
 void build_update(Network *network, Group *group);
 // Once all groups are built, and so what is written is known.
 void settle_dendritic_delays(Network *network, Group *synapses);
+// records.c. False after an error.
+bool check_record(Network *network, const Draft *record);
 // Reports any setting that is not among the names, which end in NULL, or is given twice.
 void check_settings(Network *network, Arguments settings, const char *owner,
                     const char *const *names);

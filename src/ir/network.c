@@ -162,23 +162,6 @@ Buffer *network_find_variable(Network *network, const Value *reference) {
     return NULL;
 }
 
-static bool check_record(Network *network, const Draft *record) {
-    Diagnostics *diagnostics = network->evaluator.diagnostics;
-    const Value *what = &record->call;
-    Group *group =
-        what->kind == VALUE_REFERENCE ? network_find_group(network, what->text, what->span) : NULL;
-    if (!group) return false;
-    if (group->kind == GROUP_POPULATION && strcmp(what->member, "spikes") == 0 &&
-        !definition_member(group->model->definition, "spikes")) {
-        check_settings(network, record->settings, "a spike recording", (const char *[]){NULL});
-        group->is_recorded = true;
-        return true;
-    }
-    if (strstr(what->member, "_events") || network_find_variable(network, what))
-        report_unsupported(diagnostics, what->span, "recording anything but spikes");
-    return false;
-}
-
 static void check_run_block(Network *network) {
     Evaluator *evaluator = &network->evaluator;
     Definition *run = network->run_syntax;

@@ -152,6 +152,14 @@ typedef struct {
     Instance *derives; // if the group is the compiler's own
 } UpdateGroup;
 
+// A recorded variable.
+typedef struct {
+    const Buffer *buffer;
+    Span span;
+    uint64_t every;
+    Numbers neurons; // none stands for all
+} Sampling;
+
 typedef struct {
     Evaluator evaluator; // first, so that its callback can find the network
     const char *name;
@@ -167,6 +175,7 @@ typedef struct {
     LIST(Instance *) varying; // those with parameters that are not constants
     LIST(Buffer *) buffers;
     LIST(Draft) records;
+    LIST(Sampling) samplings;
     Definition *run_syntax; // NULL without a run block
     Instance *run;
     Map has_failed;           // by declaration

@@ -167,6 +167,14 @@ typedef struct {
     bool derives; // from parameters; the API does not know it
 } gennc_update_group;
 
+// A variable that is recorded after steps `every`, 2 * `every`, ...
+typedef struct {
+    uint32_t buffer;
+    uint64_t every;
+    const uint32_t *neurons; // NULL for all its values
+    uint32_t neuron_count;
+} gennc_sampling;
+
 // What a host_init block or the run block works with.
 typedef struct {
     gennc_sim *sim;
@@ -208,11 +216,12 @@ struct gennc_model {
     const gennc_projection *projections;
     const gennc_route *routes; // in the order of a step
     const gennc_update_group *update_groups;
+    const gennc_sampling *samplings;
     const gennc_call *calls;
     const gennc_binding *bindings;
     const gennc_fault_site *faults;
     uint32_t buffer_count, population_count, synapse_group_count, projection_count;
-    uint32_t route_count, update_group_count, call_count, binding_count;
+    uint32_t route_count, update_group_count, sampling_count, call_count, binding_count;
 
     int32_t after_step; // an update group, or none
     int32_t run;        // a call, or none

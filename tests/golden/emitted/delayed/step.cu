@@ -35,7 +35,7 @@ GENNC_KERNEL(step_Cell) {
     const float mean_ = 0.0f;
     const uint64_t tick = now.tick;
     const gennc_place at = gennc_place_of(job, item);
-    gennc_prepare_spikes(job, now, at);
+    gennc_prepare_spikes(job, now, at, 1);
     const uint64_t element = at.element;
     {
         float inSyn_ = inSyn_data_[element];

@@ -23,7 +23,7 @@ GENNC_KERNEL(step_Readout) {
     float *const V_data_ = (float *)args[2].pointer;
     const float *const P_data_ = (const float *)args[3].pointer;
     const gennc_place at = gennc_place_of(job, item);
-    gennc_prepare_spikes(job, now, at);
+    gennc_prepare_spikes(job, now, at, 1);
     const uint32_t batch = at.batch;
     const uint64_t element = at.element;
     float inSyn_ = inSyn_data_[(uint64_t)batch * inSyn_stride_ + element];

@@ -1,0 +1,141 @@
+// Records variables, and streams their samples to disk in bounded memory.
+#include "core.h"
+#include "npy.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { BUDGET_BYTES = 16 << 20, GREATEST_CHUNK_BYTES = 1 << 20 };
+
+typedef struct gennc_sample_log {
+    char *name; // "Pop.V.record"
+    gennc_info sample;
+    size_t sample_bytes, capacity, held_count;
+    char *held;
+    uint64_t stored;
+    bool claimed, has_file;
+
+    // Where only some neurons are recorded: the range of values that covers them.
+    size_t span_first, span_count;
+    char *span;
+} sample_log;
+
+static gennc_status make_span(gennc_sim *sim, const gennc_sampling *sampling, sample_log *log) {
+    const gennc_buffer *buffer = &sim->model->buffers[sampling->buffer];
+    uint32_t least = UINT32_MAX, greatest = 0;
+    for (uint32_t i = 0; i < sampling->neuron_count; i++) {
+        least = MIN(least, sampling->neurons[i]);
+        greatest = MAX(greatest, sampling->neurons[i]);
+    }
+    log->sample.shape[log->sample.rank - 1] = sampling->neuron_count;
+    log->sample.count = (size_t)buffer->batches * sampling->neuron_count;
+    log->span_first = least;
+    log->span_count = (buffer->batches - 1) * buffer->elements + greatest - least + 1;
+    log->span = gennc_allocate(sim, log->span_count, gennc_type_bytes(buffer->type), log->name);
+    return log->span ? GENNC_OK : GENNC_ERROR_MEMORY;
+}
+
+gennc_status gennc_start_sampling(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    sample_log *log = sim->core->sample_logs =
+        gennc_allocate(sim, model->sampling_count, sizeof *log, "recordings");
+    if (!log) return GENNC_ERROR_MEMORY;
+    for (uint32_t i = 0; i < model->sampling_count; i++, log++) {
+        const gennc_sampling *sampling = &model->samplings[i];
+        const char *variable = model->buffers[sampling->buffer].name;
+        char *name;
+        if (asprintf(&name, "%s.record", variable) < 0)
+            return gennc_out_of_memory(sim, strlen(variable), "names");
+        *log = (sample_log){.name = name, .sample = gennc_buffer_info(sim, sampling->buffer)};
+        if (sampling->neurons) GENNC_TRY(make_span(sim, sampling, log));
+        log->sample_bytes = log->sample.count * gennc_type_bytes(log->sample.type);
+        const size_t chunk_bytes = MIN(GREATEST_CHUNK_BYTES, BUDGET_BYTES / model->sampling_count);
+        log->capacity = chunk_bytes / (log->sample_bytes + 1) + 1;
+        log->held = gennc_allocate(sim, log->capacity, log->sample_bytes + 1, name);
+        if (!log->held) return GENNC_ERROR_MEMORY;
+    }
+    return GENNC_OK;
+}
+
+void gennc_free_samples(gennc_sim *sim) {
+    sample_log *logs = sim->core->sample_logs;
+    for (uint32_t i = 0; logs && i < sim->model->sampling_count; i++) {
+        free(logs[i].name);
+        free(logs[i].held);
+        free(logs[i].span);
+    }
+    free(logs);
+}
+
+static gennc_status spill(gennc_sim *sim, sample_log *log) {
+    if (log->has_file && log->held_count == 0) return GENNC_OK;
+    if (!log->claimed) GENNC_TRY(gennc_claim_result(sim, log->name));
+    log->claimed = true;
+    gennc_info whole = {.type = log->sample.type, .count = 1};
+    gennc_add_axis(&whole, log->stored + log->held_count);
+    for (unsigned axis = 0; axis < log->sample.rank; axis++)
+        gennc_add_axis(&whole, log->sample.shape[axis]);
+    const gennc_npy_header text = gennc_npy_array_header(&whole);
+    const gennc_bytes header = {&text, sizeof text},
+                      body = {log->held, log->held_count * log->sample_bytes};
+    GENNC_TRY(log->has_file ? gennc_extend_result(sim, log->name, header, body,
+                                                  sizeof text + log->stored * log->sample_bytes)
+                            : gennc_write_result(sim, log->name, header, body));
+    log->has_file = true;
+    log->stored += log->held_count;
+    log->held_count = 0;
+    return GENNC_OK;
+}
+
+static gennc_status read_sample(gennc_sim *sim, const gennc_sampling *sampling,
+                                const sample_log *log, char *sample) {
+    const gennc_buffer *buffer = &sim->model->buffers[sampling->buffer];
+    if (!sampling->neurons)
+        return gennc_get(sim, buffer->name, buffer->type, sample, log->sample.count);
+    GENNC_TRY(gennc_get_range(sim, buffer->name, buffer->type, log->span, log->span_first,
+                              log->span_count));
+    const size_t bytes = gennc_type_bytes(buffer->type);
+    for (uint32_t batch = 0; batch < buffer->batches; batch++)
+        for (uint32_t i = 0; i < sampling->neuron_count; i++, sample += bytes)
+            memcpy(sample,
+                   log->span +
+                       (batch * buffer->elements + sampling->neurons[i] - log->span_first) * bytes,
+                   bytes);
+    return GENNC_OK;
+}
+
+static gennc_status take_due_samples(gennc_sim *sim) {
+    for (uint32_t i = 0; i < sim->model->sampling_count; i++) {
+        const gennc_sampling *sampling = &sim->model->samplings[i];
+        sample_log *log = &sim->core->sample_logs[i];
+        if (sim->tick % sampling->every != 0) continue;
+        if (log->held_count == log->capacity) GENNC_TRY(spill(sim, log));
+        GENNC_TRY(read_sample(sim, sampling, log, log->held + log->held_count * log->sample_bytes));
+        log->held_count++;
+    }
+    return GENNC_OK;
+}
+
+gennc_status gennc_step_and_sample(gennc_sim *sim, uint64_t steps) {
+    const gennc_model *model = sim->model;
+    while (steps > 0) {
+        uint64_t stride = steps;
+        for (uint32_t i = 0; i < model->sampling_count; i++)
+            stride = MIN(stride, model->samplings[i].every - sim->tick % model->samplings[i].every);
+        sim->core->outstanding = true;
+        GENNC_TRY(model->backend->step(sim, stride));
+        GENNC_TRY(take_due_samples(sim));
+        steps -= stride;
+    }
+    return GENNC_OK;
+}
+
+gennc_status gennc_flush_samples(gennc_sim *sim) {
+    gennc_status failure = GENNC_OK; // one file that cannot be written must not cost the others
+    for (uint32_t i = 0; sim->tick > 0 && i < sim->model->sampling_count; i++) {
+        const gennc_status status = spill(sim, &sim->core->sample_logs[i]);
+        if (status) failure = status;
+    }
+    return failure;
+}

@@ -1,0 +1,68 @@
+// `record` statements.
+#include "ir/bind.h"
+
+#include <string.h>
+
+static void choose_neurons(Evaluator *evaluator, const Value *list, Sampling *sampling) {
+    const Shape shape = sampling->buffer->shape;
+    if (list->kind == VALUE_ERROR) return;
+    if (!(shape.axes & AXIS_NEURON)) {
+        report_error(evaluator->diagnostics, list->span, "`%s` has no value for each neuron",
+                     sampling->buffer->name);
+        return;
+    }
+    if (list->kind != VALUE_LIST || list->items.count == 0) {
+        report_error(evaluator->diagnostics, list->span, "`neurons` takes a list, such as [0, 5]");
+        return;
+    }
+    EACH (item, list->items) {
+        int64_t neuron;
+        if (!value_as_count(evaluator, item, 0, shape.neurons - 1, "a recorded neuron", &neuron))
+            return;
+        PUSH(evaluator->arena, sampling->neurons, number_from_integer(TYPE_U32, neuron));
+    }
+}
+
+static void record_variable(Network *network, const Buffer *buffer, const Draft *record) {
+    Evaluator *evaluator = &network->evaluator;
+    Sampling sampling = {.buffer = buffer, .span = record->call.span};
+    if (buffer->kind == BUFFER_ARRAY)
+        report_error(evaluator->diagnostics, sampling.span,
+                     "`%s` is an array, whose length can change, so it cannot be recorded",
+                     buffer->name);
+    EACH (earlier, network->samplings) {
+        if (earlier->buffer != buffer) continue;
+        report_error(evaluator->diagnostics, sampling.span, "`%s` is recorded twice", buffer->name);
+        report_note(evaluator->diagnostics, earlier->span, "the first is here");
+        return;
+    }
+    check_settings(network, record->settings, "a recording",
+                   (const char *[]){"every", "neurons", NULL});
+    const Value *every = find_argument(record->settings, "every"),
+                *neurons = find_argument(record->settings, "neurons");
+    int64_t steps = 1;
+    if (every) value_as_count(evaluator, every, 1, INT64_MAX, "`every`", &steps);
+    sampling.every = (uint64_t)steps;
+    if (neurons) choose_neurons(evaluator, neurons, &sampling);
+    PUSH(evaluator->arena, network->samplings, sampling);
+}
+
+bool check_record(Network *network, const Draft *record) {
+    Diagnostics *diagnostics = network->evaluator.diagnostics;
+    const size_t errors = diagnostics->error_count;
+    const Value *what = &record->call;
+    Group *group =
+        what->kind == VALUE_REFERENCE ? network_find_group(network, what->text, what->span) : NULL;
+    if (!group) return false;
+    const bool is_member = definition_member(group->model->definition, what->member) != NULL;
+    if (!is_member && group->kind == GROUP_POPULATION && strcmp(what->member, "spikes") == 0) {
+        check_settings(network, record->settings, "a spike recording", (const char *[]){NULL});
+        group->is_recorded = true;
+    } else if (!is_member && group->kind == GROUP_SYNAPSES && strstr(what->member, "_events")) {
+        report_unsupported(diagnostics, what->span, "recording events");
+    } else {
+        const Buffer *buffer = network_find_variable(network, what);
+        if (buffer) record_variable(network, buffer, record);
+    }
+    return errors == diagnostics->error_count;
+}
