@@ -18,8 +18,8 @@ Instance *bind_model(Network *network, Group *group, ModelKind kind, const Value
 // Checks a variable's default without making buffers for it.
 void check_initialiser_call(Network *network, const Value *call, const Member *variable);
 Instance *bind_run_block(Network *network, const Definition *run);
-// Makes the variables of an instance that runs over `shape`.
-void bind_variables(Network *network, Instance *instance, const Value *call, Shape shape);
+// Makes the variables of an instance that runs over `own`.
+void bind_variables(Network *network, Instance *instance, const Value *call, Shape own);
 // Refuses built-in names of synapses in code that runs over neurons, and the reverse.
 void check_element_names(Network *network, const Instance *instance, Shape shape);
 
