@@ -119,6 +119,9 @@ libcompiler_a_SOURCES = \
 	src/ir/types.h \
 	src/ir/updates.c \
 	src/emit/c/kernels.c \
+	src/emit/c/loops.h \
+	src/emit/c/synapses.c \
+	src/emit/c/updates.c \
 	src/emit/cuda/kernels.c \
 	src/emit/emit.c \
 	src/emit/emit.h \

@@ -152,6 +152,8 @@ const char *explain_program(Arena *arena, const Program *program) {
     text_blank_line(out);
     explain_step(&explainer);
     for (size_t group = 0; group < network->update_groups.count; group++) {
+        if (network->update_groups.items[group].derives && program->passes[group].count == 0)
+            continue;
         text_blank_line(out);
         text_line(out, "Update group %s", network->update_groups.items[group].name);
         EACH (pass, program->passes[group])

@@ -199,9 +199,8 @@ static void print_update_group(Tables *tables, size_t index) {
     EACH (call, tables->program->passes[index])
         PUSH(tables->arena, passes, pass(tables, *call));
     const UpdateGroup *group = &tables->network->update_groups.items[index];
-    text_line(&tables->out, "{%s, %s, %zu%s},", quoted(tables, group->name),
-              list(tables, "gennc_pass", passes, 1), passes.count,
-              group->derives ? ", .derives = true" : "");
+    text_line(&tables->out, "{%s, %s, %zu, .derives = %s},", quoted(tables, group->name),
+              list(tables, "gennc_pass", passes, 1), passes.count, truth(group->derives));
 }
 
 static void print_binding(Tables *tables, const Binding *binding, const Symbol *argument) {

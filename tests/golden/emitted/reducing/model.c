@@ -71,8 +71,8 @@ static const gennc_route routes[] = {
 };
 
 static const gennc_update_group update_groups[] = {
-    {"after_step", list4, 3},
-    {"measure", list6, 1},
+    {"after_step", list4, 3, .derives = false},
+    {"measure", list6, 1, .derives = false},
 };
 
 static const gennc_call calls[] = {
