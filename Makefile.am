@@ -172,6 +172,7 @@ libcore_a_SOURCES = \
 	runtime/npy.c \
 	runtime/npy.h \
 	runtime/output.c \
+	runtime/parameters.c \
 	runtime/program.c \
 	runtime/results.c \
 	runtime/results.h \

@@ -204,11 +204,11 @@ gennc_status gennc_set(gennc_sim *sim, const char *name, gennc_type type, const 
         count != sim->buffers[entry->index].elements)
         return refuse_count(sim, name, &info, count);
     GENNC_TRY(gennc_settle(sim));
-    const gennc_status status =
-        gennc_store(sim, entry->index, (gennc_array){name, type, values, count});
-    // Illegal delays were refused before anything changed, so the simulation can go on.
+    const gennc_array from = {name, type, values, count};
+    const gennc_status status = sim->model->buffers[entry->index].is_parameter
+                                    ? gennc_store_parameter(sim, entry->index, from)
+                                    : gennc_store(sim, entry->index, from);
+    // Illegal delays or parameters have changed nothing, so the simulation can go on.
     if (status) return status == GENNC_ERROR_MODEL ? GENNC_ERROR_ARGUMENT : status;
-    if (sim->tick == 0) GENNC_TRY(gennc_fill_histories(sim, entry->index));
-    const gennc_buffer *buffer = &sim->model->buffers[entry->index];
-    return buffer->is_parameter ? gennc_derive(sim, buffer->derivation) : GENNC_OK;
+    return sim->tick == 0 ? gennc_fill_histories(sim, entry->index) : GENNC_OK;
 }

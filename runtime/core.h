@@ -57,8 +57,12 @@ gennc_status gennc_check_built(gennc_sim *sim);
 // Waits for the back end, if it has work, so that its buffers may be touched.
 gennc_status gennc_settle(gennc_sim *sim);
 
+// parameters.c
+
 // Checks parameters that vary, and works out what is derived from them.
 gennc_status gennc_derive(gennc_sim *sim, uint32_t update_group);
+// As gennc_store. Values that fail a requirement are refused, and change nothing.
+gennc_status gennc_store_parameter(gennc_sim *sim, uint32_t buffer_index, gennc_array from);
 
 // samples.c
 

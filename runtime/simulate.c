@@ -61,14 +61,6 @@ gennc_status gennc_settle(gennc_sim *sim) {
     return status && !sim->core->halted ? gennc_halt(sim, status) : GENNC_OK;
 }
 
-gennc_status gennc_derive(gennc_sim *sim, uint32_t update_group) {
-    if (sim->model->update_groups[update_group].pass_count == 0) return GENNC_OK;
-    const gennc_backend *backend = sim->model->backend;
-    gennc_status status = backend->update(sim, update_group);
-    if (status == GENNC_OK) status = backend->finish(sim);
-    return status && sim->core->built ? gennc_halt(sim, status) : status;
-}
-
 gennc_status gennc_flush(gennc_sim *sim) {
     GENNC_TRY(gennc_check_built(sim));
     gennc_settle(sim); // the spikes from before a fault are still written

@@ -105,6 +105,9 @@ gennc_status gpu_download(gennc_sim *sim, void *host, const void *device, uint64
 
 gennc_status gpu_wait(gennc_sim *sim) {
     gennc_fault fault;
-    GENNC_TRY(gpu_download(sim, &fault, ((const gpu_engine *)sim->engine)->fault, sizeof fault));
-    return fault.site ? gennc_fail_with(sim, &fault) : GENNC_OK;
+    const gpu_engine *engine = sim->engine;
+    GENNC_TRY(gpu_download(sim, &fault, engine->fault, sizeof fault));
+    if (!fault.site) return GENNC_OK;
+    GPU_TRY(sim, cudaMemsetAsync(engine->fault, 0, sizeof fault, engine->stream));
+    return gennc_fail_with(sim, &fault);
 }

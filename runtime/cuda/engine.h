@@ -76,7 +76,7 @@ gennc_status gpu_allocate(gennc_sim *sim, void *pointer, uint64_t bytes, const c
 gennc_status gpu_release(gennc_sim *sim, const void *memory);
 gennc_status gpu_upload(gennc_sim *sim, void *device, const void *host, uint64_t bytes);
 gennc_status gpu_download(gennc_sim *sim, void *host, const void *device, uint64_t bytes);
-// Waits for the stream, and reports a kernel's fault.
+// Waits for the stream, and reports a kernel's fault, once.
 gennc_status gpu_wait(gennc_sim *sim);
 uint64_t gpu_buffer_bytes(const gennc_sim *sim, uint32_t buffer_index);
 

@@ -177,6 +177,26 @@ static void wrong_arguments(unsigned threads) {
     gennc_destroy(sim);
 }
 
+static void parameters_and_the_past(unsigned threads) {
+    gennc_sim *sim = start(threads);
+    SET(sim, "Swept.V", 7, 9);
+    SET(sim, "Swept.tau", 4, 8);
+    CHECK(gennc_set(sim, "Swept.tau", GENNC_DOUBLE, VALUES(16, -1)) == GENNC_ERROR_ARGUMENT);
+    CHECK(strstr(gennc_error(sim), "requires `tau > 0.0`"));
+    EXPECT(sim, "Swept.tau", 0, 4, 8);
+    OK(sim, gennc_step(sim, 1));
+    EXPECT(sim, "Swept.V", 0, 0.25, 0.125);
+    EXPECT(sim, "Swept.heard", 0, 7, 9);
+
+    // Once steps have been taken, a new value reaches synapses only after their delay.
+    SET(sim, "Swept.V", 5);
+    OK(sim, gennc_step(sim, 2));
+    EXPECT(sim, "Swept.heard", 0, 7, 9);
+    OK(sim, gennc_step(sim, 1));
+    EXPECT(sim, "Swept.heard", 0, 5, 5);
+    gennc_destroy(sim);
+}
+
 int main(int argc, char **argv) {
     const unsigned most_threads = argc > 1 && strcmp(argv[1], "--threads") == 0 ? 3 : 1;
     // Two threads take a batch instance each; three share the neurons.
@@ -185,6 +205,7 @@ int main(int argc, char **argv) {
         spikes_in_flight(threads);
         host_arrays(threads);
         two_simulations(threads);
+        parameters_and_the_past(threads);
         wrong_arguments(threads);
     }
     puts("done");
