@@ -41,16 +41,12 @@ gennc_status gennc_index_columns(gennc_sim *sim, uint32_t group, gennc_columns *
         transpose(sim->synapses[group].edges, sources, targets, columns);
         return GENNC_OK;
     }
-    const gennc_rows rows = {
-        gennc_allocate(sim, (size_t)sources + 1, sizeof(uint64_t), synapses->name),
-        gennc_allocate(sim, count, sizeof(uint32_t), synapses->name)};
-    const gennc_status status = rows.start && rows.post
-                                    ? sim->model->backend->read_rows(sim, group, rows)
-                                    : GENNC_ERROR_MEMORY;
-    if (status == GENNC_OK) transpose(rows, sources, targets, columns);
+    gennc_rows rows;
+    GENNC_TRY(gennc_fetch_rows(sim, group, &rows));
+    transpose(rows, sources, targets, columns);
     free(rows.start);
     free(rows.post);
-    return status;
+    return GENNC_OK;
 }
 
 void gennc_free_columns(gennc_columns *columns) {

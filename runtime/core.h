@@ -80,6 +80,8 @@ gennc_status gennc_call_host(gennc_sim *sim, int32_t call);
 
 // Sizes a dense group, or one with explicit edges. The back end sizes a snippet's.
 gennc_status gennc_wire(gennc_sim *sim, uint32_t group);
+// A copy of a snippet's rows, which the caller frees.
+gennc_status gennc_fetch_rows(gennc_sim *sim, uint32_t group, gennc_rows *fetched);
 // Part of `Syn.pre` or `Syn.post`, in canonical order.
 gennc_status gennc_read_indices(gennc_sim *sim, const gennc_entry *entry, uint64_t first,
                                 uint64_t count, uint32_t *indices);

@@ -222,12 +222,19 @@ gennc_status gennc_write_result(gennc_sim *sim, const char *name, gennc_bytes he
     return status;
 }
 
-gennc_status gennc_extend_result(gennc_sim *sim, const char *name, gennc_bytes header,
-                                 gennc_bytes body, uint64_t offset) {
+gennc_status gennc_extend_result(gennc_sim *sim, const char *name, gennc_growing_result *result,
+                                 gennc_bytes header, gennc_bytes body) {
+    if (!result->claimed) GENNC_TRY(gennc_claim_result(sim, name));
+    result->claimed = true;
     const file_name file = file_of(name);
-    return write_file(&sim->core->results, file.text, 0, header, body, offset)
-               ? GENNC_OK
-               : fail_on(sim, "write", file.text);
+    if (!result->exists)
+        GENNC_TRY(gennc_write_result(sim, name, header, body));
+    else if (!write_file(&sim->core->results, file.text, 0, header, body,
+                         header.size + result->body_bytes))
+        return fail_on(sim, "write", file.text);
+    result->exists = true;
+    result->body_bytes += body.size;
+    return GENNC_OK;
 }
 
 gennc_status gennc_read_result(gennc_sim *sim, const char *name, void *data, size_t size,

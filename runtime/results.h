@@ -32,9 +32,16 @@ gennc_status gennc_claim_result(gennc_sim *sim, const char *name);
 // Replaces a claimed file atomically.
 gennc_status gennc_write_result(gennc_sim *sim, const char *name, gennc_bytes header,
                                 gennc_bytes body);
-// Writes `body` at `offset`, and only then the header that counts it.
-gennc_status gennc_extend_result(gennc_sim *sim, const char *name, gennc_bytes header,
-                                 gennc_bytes body, uint64_t offset);
+// A file that grows during the run. It is valid after each addition, and is not kept open, since
+// there may be thousands.
+typedef struct {
+    bool claimed, exists;
+    uint64_t body_bytes;
+} gennc_growing_result;
+// Adds `body`, and only then writes the header that counts it, whose size never changes.
+gennc_status gennc_extend_result(gennc_sim *sim, const char *name, gennc_growing_result *result,
+                                 gennc_bytes header, gennc_bytes body);
+
 gennc_status gennc_read_result(gennc_sim *sim, const char *name, void *data, size_t size,
                                uint64_t offset);
 

@@ -14,7 +14,7 @@ typedef struct gennc_sample_log {
     size_t sample_bytes, capacity, held_count;
     char *held;
     uint64_t stored;
-    bool claimed, has_file;
+    gennc_growing_result file;
 
     // Where only some neurons are recorded: the range of values that covers them.
     size_t span_first, span_count;
@@ -69,20 +69,14 @@ void gennc_free_samples(gennc_sim *sim) {
 }
 
 static gennc_status spill(gennc_sim *sim, sample_log *log) {
-    if (log->has_file && log->held_count == 0) return GENNC_OK;
-    if (!log->claimed) GENNC_TRY(gennc_claim_result(sim, log->name));
-    log->claimed = true;
+    if (log->file.exists && log->held_count == 0) return GENNC_OK;
     gennc_info whole = {.type = log->sample.type, .count = 1};
     gennc_add_axis(&whole, log->stored + log->held_count);
     for (unsigned axis = 0; axis < log->sample.rank; axis++)
         gennc_add_axis(&whole, log->sample.shape[axis]);
-    const gennc_npy_header text = gennc_npy_array_header(&whole);
-    const gennc_bytes header = {&text, sizeof text},
-                      body = {log->held, log->held_count * log->sample_bytes};
-    GENNC_TRY(log->has_file ? gennc_extend_result(sim, log->name, header, body,
-                                                  sizeof text + log->stored * log->sample_bytes)
-                            : gennc_write_result(sim, log->name, header, body));
-    log->has_file = true;
+    const gennc_npy_header header = gennc_npy_array_header(&whole);
+    GENNC_TRY(gennc_extend_result(sim, log->name, &log->file, (gennc_bytes){&header, sizeof header},
+                                  (gennc_bytes){log->held, log->held_count * log->sample_bytes}));
     log->stored += log->held_count;
     log->held_count = 0;
     return GENNC_OK;

@@ -46,17 +46,10 @@ static uint64_t offset_in_result(uint64_t spike) {
     return sizeof(gennc_npy_header) + spike * sizeof(gennc_spike);
 }
 
-// The file is valid after each call, and is not kept open, since there may be thousands.
 static gennc_status append_to_result(gennc_sim *sim, gennc_spike_log *log, gennc_bytes spikes) {
-    if (!log->claimed) GENNC_TRY(gennc_claim_result(sim, log->name));
-    log->claimed = true;
-    const gennc_npy_header text = gennc_npy_spikes_header(log->stored + log->held_count);
-    const gennc_bytes header = {&text, sizeof text};
-    if (log->has_file)
-        return gennc_extend_result(sim, log->name, header, spikes, offset_in_result(log->stored));
-    GENNC_TRY(gennc_write_result(sim, log->name, header, spikes));
-    log->has_file = true;
-    return GENNC_OK;
+    const gennc_npy_header header = gennc_npy_spikes_header(log->stored + log->held_count);
+    return gennc_extend_result(sim, log->name, &log->file, (gennc_bytes){&header, sizeof header},
+                               spikes);
 }
 
 static gennc_status append_to_temporary(gennc_sim *sim, gennc_spike_log *log, gennc_bytes spikes) {
@@ -75,7 +68,7 @@ static gennc_status append_to_temporary(gennc_sim *sim, gennc_spike_log *log, ge
 }
 
 static gennc_status spill(gennc_sim *sim, gennc_spike_log *log) {
-    if (log->has_file && log->held_count == 0) return GENNC_OK;
+    if (log->file.exists && log->held_count == 0) return GENNC_OK;
     const gennc_bytes spikes = {log->held, log->held_count * sizeof *log->held};
     GENNC_TRY(sim->core->results.path ? append_to_result(sim, log, spikes)
                                       : append_to_temporary(sim, log, spikes));
@@ -155,7 +148,7 @@ gennc_status gennc_spike_count(gennc_sim *sim, const char *population, size_t *c
 
 static gennc_status read_stored(gennc_sim *sim, const gennc_spike_log *log, gennc_spike *spikes,
                                 size_t first, size_t count) {
-    if (log->has_file)
+    if (log->file.exists)
         return gennc_read_result(sim, log->name, spikes, count * sizeof *spikes,
                                  offset_in_result(first));
     const gennc_recorder *recorder = &sim->core->recorder;

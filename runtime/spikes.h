@@ -2,7 +2,7 @@
 #ifndef GENNC_SPIKES_H
 #define GENNC_SPIKES_H
 
-#include <gennc/backend.h>
+#include "results.h"
 
 // One population's spikes: the earlier ones on disk, the latest in memory.
 typedef struct {
@@ -10,8 +10,8 @@ typedef struct {
     uint64_t stored;
     gennc_spike *held;
     size_t held_count;
-    bool claimed, has_file;  // in the results folder
-    uint64_t *chunk_offsets; // or else in the temporary file
+    gennc_growing_result file; // in the results folder
+    uint64_t *chunk_offsets;   // or else in the temporary file
 } gennc_spike_log;
 
 typedef struct {

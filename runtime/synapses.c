@@ -155,7 +155,8 @@ gennc_status gennc_wire(gennc_sim *sim, uint32_t group) {
     return status;
 }
 
-static gennc_status fetch_rows(gennc_sim *sim, uint32_t group, uint64_t row_count) {
+gennc_status gennc_fetch_rows(gennc_sim *sim, uint32_t group, gennc_rows *fetched) {
+    const uint64_t row_count = sim->model->populations[sim->model->synapses[group].source].size;
     const char *name = sim->model->synapses[group].name;
     const gennc_rows rows = {
         gennc_allocate(sim, row_count + 1, sizeof *rows.start, name),
@@ -167,7 +168,7 @@ static gennc_status fetch_rows(gennc_sim *sim, uint32_t group, uint64_t row_coun
         free(rows.start);
         free(rows.post);
     } else {
-        sim->core->groups[group].fetched = rows;
+        *fetched = rows;
     }
     return status;
 }
@@ -186,9 +187,9 @@ gennc_status gennc_read_indices(gennc_sim *sim, const gennc_entry *entry, uint64
     const uint32_t group = entry->index;
     const gennc_synapses *synapses = &sim->model->synapses[group];
     const uint32_t row_count = sim->model->populations[synapses->source].size;
-    const gennc_rows *rows = synapses->wiring == GENNC_EDGES ? &sim->synapses[group].edges
-                                                             : &sim->core->groups[group].fetched;
-    if (!rows->start) GENNC_TRY(fetch_rows(sim, group, row_count));
+    gennc_rows *rows = synapses->wiring == GENNC_EDGES ? &sim->synapses[group].edges
+                                                       : &sim->core->groups[group].fetched;
+    if (!rows->start) GENNC_TRY(gennc_fetch_rows(sim, group, rows));
     uint32_t row = row_holding(rows, row_count, first);
     for (uint64_t synapse = first; synapse < first + count; synapse++) {
         while (rows->start[row + 1] <= synapse)

@@ -53,9 +53,9 @@ gennc_status gpu_make_rows(gennc_sim *sim, uint32_t group_index) {
     GENNC_TRY(gpu_allocate(sim, &rows->row_start, start_bytes, group->name));
     if (group->wiring == GENNC_EDGES) {
         const gennc_synapse_state *given = &sim->synapses[group_index];
-        GENNC_TRY(gpu_allocate(sim, &rows->post, given->count * sizeof *rows->post, group->name));
         GENNC_TRY(gpu_upload(sim, rows->row_start, given->edges.start, start_bytes));
-        return gpu_upload(sim, rows->post, given->edges.post, given->count * sizeof *rows->post);
+        return gpu_duplicate(sim, &rows->post, given->edges.post, given->count * sizeof *rows->post,
+                             group->name);
     }
     uint64_t *start = malloc(start_bytes);
     if (!start) return gennc_out_of_memory(sim, start_bytes, group->name);
@@ -64,20 +64,14 @@ gennc_status gpu_make_rows(gennc_sim *sim, uint32_t group_index) {
     return status;
 }
 
-static gennc_status copy_to_device(gennc_sim *sim, void **device, const void *host,
-                                   uint64_t bytes) {
-    GENNC_TRY(gpu_allocate(sim, device, bytes, "columns"));
-    return gpu_upload(sim, *device, host, bytes);
-}
-
 static gennc_status upload_columns(gennc_sim *sim, uint32_t group, const gennc_columns *host,
                                    gennc_columns *device) {
     const uint64_t targets = sim->model->populations[sim->model->synapses[group].target].size;
     const uint64_t bytes = sim->synapses[group].count * sizeof(uint32_t);
-    GENNC_TRY(copy_to_device(sim, (void **)&device->start, host->start,
-                             (targets + 1) * sizeof *host->start));
-    GENNC_TRY(copy_to_device(sim, (void **)&device->pre, host->pre, bytes));
-    return copy_to_device(sim, (void **)&device->synapse, host->synapse, bytes);
+    GENNC_TRY(gpu_duplicate(sim, &device->start, host->start, (targets + 1) * sizeof *host->start,
+                            "columns"));
+    GENNC_TRY(gpu_duplicate(sim, &device->pre, host->pre, bytes, "columns"));
+    return gpu_duplicate(sim, &device->synapse, host->synapse, bytes, "columns");
 }
 
 gennc_status gpu_make_columns(gennc_sim *sim, uint32_t group_index) {

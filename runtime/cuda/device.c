@@ -95,6 +95,14 @@ gennc_status gpu_upload(gennc_sim *sim, void *device, const void *host, uint64_t
     return GENNC_OK;
 }
 
+gennc_status gpu_duplicate(gennc_sim *sim, void *pointer, const void *host, uint64_t bytes,
+                           const char *what) {
+    GENNC_TRY(gpu_allocate(sim, pointer, bytes, what));
+    void *device;
+    memcpy(&device, pointer, sizeof device);
+    return gpu_upload(sim, device, host, bytes);
+}
+
 gennc_status gpu_download(gennc_sim *sim, void *host, const void *device, uint64_t bytes) {
     const gpu_engine *engine = sim->engine;
     if (bytes > 0)

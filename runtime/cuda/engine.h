@@ -75,6 +75,9 @@ gennc_status gpu_open(gennc_sim *sim);
 gennc_status gpu_allocate(gennc_sim *sim, void *pointer, uint64_t bytes, const char *what);
 gennc_status gpu_release(gennc_sim *sim, const void *memory);
 gennc_status gpu_upload(gennc_sim *sim, void *device, const void *host, uint64_t bytes);
+// Allocates, and uploads.
+gennc_status gpu_duplicate(gennc_sim *sim, void *pointer, const void *host, uint64_t bytes,
+                           const char *what);
 gennc_status gpu_download(gennc_sim *sim, void *host, const void *device, uint64_t bytes);
 // Waits for the stream, and reports a kernel's fault, once.
 gennc_status gpu_wait(gennc_sim *sim);

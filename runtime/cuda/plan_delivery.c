@@ -142,7 +142,7 @@ static gennc_status share_spikes(gpu_planner *planner, bool is_serial) {
     const uint32_t axon_count = list_axons(planner, pieces.tiles);
     planner->row_count = 0;
     gennc_axon *axons;
-    GENNC_TRY(gpu_allocate(sim, &axons, axon_count * sizeof *axons, "tables"));
+    GENNC_TRY(gpu_duplicate(sim, &axons, planner->axons, axon_count * sizeof *axons, "tables"));
 
     const double supply =
         fmin(1, planner->threads / GENNC_WARP / useful_warps(planner, 0, axon_count));
@@ -160,7 +160,7 @@ static gennc_status share_spikes(gpu_planner *planner, bool is_serial) {
             (gpu_task){job, GENNC_NONE, GENNC_SHARE_SPIKES, (const gennc_arg *)(axons + first),
                        job.axon_count * sizeof *axons / sizeof(gennc_arg)};
     }
-    return gpu_upload(sim, axons, planner->axons, axon_count * sizeof *axons);
+    return GENNC_OK;
 }
 
 static gennc_status plan_stage(gpu_planner *planner, uint32_t stage) {
@@ -195,8 +195,7 @@ static gennc_status plan(gpu_planner *planner) {
     for (uint32_t stage = 0; stage < GENNC_STAGES; stage++)
         GENNC_TRY(plan_stage(planner, stage));
     const uint64_t bytes = sizeof engine->stages - sizeof *engine->stages;
-    GENNC_TRY(gpu_allocate(planner->sim, &engine->later_stages, bytes, "tables"));
-    return gpu_upload(planner->sim, engine->later_stages, engine->stages + 1, bytes);
+    return gpu_duplicate(planner->sim, &engine->later_stages, engine->stages + 1, bytes, "tables");
 }
 
 gennc_status gpu_plan_delivery(gennc_sim *sim, unsigned blocks) {

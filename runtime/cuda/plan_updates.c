@@ -95,6 +95,5 @@ gennc_status gpu_plan_updates(gennc_sim *sim) {
     if (model->after_step == GENNC_NONE) return GENNC_OK;
     const gpu_update *after_step = &engine->updates[model->after_step];
     const uint64_t bytes = after_step->phase_count * sizeof *after_step->phases;
-    GENNC_TRY(gpu_allocate(sim, &engine->after_step, bytes, "tables"));
-    return gpu_upload(sim, engine->after_step, after_step->phases, bytes);
+    return gpu_duplicate(sim, &engine->after_step, after_step->phases, bytes, "tables");
 }

@@ -7,12 +7,15 @@
 #include <inttypes.h>
 #include <string.h>
 
-const Expr *synapse_load(const Stmt *stmt) {
-    const Expr *value = stmt->kind == STMT_DECLARE ? stmt->operands.items[0] : NULL;
-    return value && value->kind == EXPR_LOAD &&
-                   expr_is_coordinate(value->operands[2], COORDINATE_ELEMENT)
-               ? value
-               : NULL;
+Exprs synapse_loads(Arena *arena, const Kernel *kernel) {
+    Exprs loads = {0};
+    EACH (stmt, kernel->body) {
+        Expr *value = (*stmt)->kind == STMT_DECLARE ? (*stmt)->operands.items[0] : NULL;
+        if (value && value->kind == EXPR_LOAD &&
+            expr_is_coordinate(value->operands[2], COORDINATE_ELEMENT))
+            PUSH(arena, loads, value);
+    }
+    return loads;
 }
 
 static void note_accumulate(void *places, Stmt *stmt) {

@@ -12,8 +12,8 @@ const char *emit_manifest(Arena *arena, const Program *program);
 const char *emit_c_kernels(Arena *arena, const Program *program, Unit unit);
 const char *emit_cuda_kernels(Arena *arena, const Program *program, Unit unit);
 
-// The place, if the statement copies in a variable of the synapse at hand; otherwise NULL.
-const Expr *synapse_load(const Stmt *stmt);
+// The places from which a kernel copies in the variables of the synapse at hand.
+Exprs synapse_loads(Arena *arena, const Kernel *kernel);
 // Where a kernel adds input for the neurons of one side, if it does.
 const Expr *accumulated_place(const Kernel *kernel, SideKind side);
 // The initialiser of a gennc_site.

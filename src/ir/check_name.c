@@ -183,7 +183,7 @@ static bool is_in_reach(Checker *checker, const Member *member, Span span) {
     if (!(place & (IN_PRE_SIDE | IN_POST_SIDE)) || !member->mode || member->is_faulty ||
         member_side(member) == side)
         return true;
-    const char *prefix = side == SIDE_PRE ? "pre" : "post";
+    const char *prefix = side_name(side);
     report_error(checker->diagnostics, span,
                  "`%s` runs for each %ssynaptic neuron, so it cannot see the %s `%s`",
                  checker->code->name.text, prefix, member_keyword(member->kind),
@@ -293,7 +293,7 @@ static bool may_write(Checker *checker, Member *member, Span span, bool is_also_
     } else if (member->kind != MEMBER_VAR && (place & IN_SYNAPSE)) {
         report_error(diagnostics, span,
                      "synapse code cannot assign to `%s`, which many synapses share", name);
-        const char *side = member_side(member) == SIDE_PRE ? "pre" : "post";
+        const char *side = side_name(member_side(member));
         report_help(diagnostics, "write it in `%s_spike` or `%s_dynamics`", side, side);
     } else {
         return !is_also_read || may_read(checker, member, span);

@@ -344,11 +344,15 @@ static Value evaluate_assignment(Evaluator *evaluator, Scope *scope, const Term 
     return term->kind == TERM_POSTFIX ? before : counter->value;
 }
 
+Type resolve_constant_type(const Evaluator *evaluator, WrittenType written) {
+    const bool is_alias = written == WRITTEN_SCALAR || written == WRITTEN_TIMEPOINT;
+    return is_alias ? TYPE_F64 : resolve_type(evaluator, written);
+}
+
 static Value evaluate_cast(Evaluator *evaluator, Scope *scope, const Term *term) {
     const Value operand = evaluate(evaluator, scope, term->left);
     if (!is_operand(evaluator, &operand, OP_NONE)) return failed;
-    const bool is_alias = term->type == WRITTEN_SCALAR || term->type == WRITTEN_TIMEPOINT;
-    const Type type = is_alias ? TYPE_F64 : resolve_type(evaluator, term->type);
+    const Type type = resolve_constant_type(evaluator, term->type);
     Number result;
     if (number_convert(operand.number, type, &result)) return value_of_number(result, term->span);
     report_error(evaluator->diagnostics, term->span, "%s does not fit the type %s",

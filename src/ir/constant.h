@@ -70,6 +70,8 @@ struct Evaluator {
 };
 
 Type resolve_type(const Evaluator *evaluator, WrittenType written);
+// In a constant, `scalar` and `timepoint` are doubles.
+Type resolve_constant_type(const Evaluator *evaluator, WrittenType written);
 
 Value value_of_number(Number number, Span span);
 Value evaluate(Evaluator *evaluator, Scope *scope, const Term *term);

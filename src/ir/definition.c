@@ -99,6 +99,10 @@ bool member_is_reference(const Member *member) {
     return member->kind >= MEMBER_REF && member->kind <= MEMBER_PSM_REF;
 }
 
+const char *side_name(SideKind side) {
+    return side == SIDE_PRE ? "pre" : "post";
+}
+
 SideKind member_side(const Member *member) {
     switch (member->kind) {
     case MEMBER_PRE_VAR:
@@ -130,7 +134,7 @@ const Code *definition_code(const Definition *definition, const char *name) {
 
 const Code *side_code(const Definition *definition, SideKind side, const char *suffix) {
     char name[64];
-    snprintf(name, sizeof name, "%s_%s", side == SIDE_PRE ? "pre" : "post", suffix);
+    snprintf(name, sizeof name, "%s_%s", side_name(side), suffix);
     return definition_code(definition, name);
 }
 
@@ -373,7 +377,7 @@ static void check_event_parts(Diagnostics *diagnostics, const Definition *defini
     if (!condition == !effect) return;
     const Name given = (condition ? condition : effect)->name;
     report_error(diagnostics, given.span, "`%s` needs `%s_event_%s` beside it", given.text,
-                 side == SIDE_PRE ? "pre" : "post", condition ? "syn" : "threshold_condition");
+                 side_name(side), condition ? "syn" : "threshold_condition");
 }
 
 static void check_parts_present(Diagnostics *diagnostics, const Definition *definition) {

@@ -149,6 +149,8 @@ bool model_kind_named(const char *keyword, ModelKind *kind);
 const char *member_keyword(MemberKind kind);
 bool member_is_variable(const Member *member);
 bool member_is_reference(const Member *member);
+// "pre" or "post"
+const char *side_name(SideKind side);
 // The neurons that a member of synapses has its values for, if any.
 SideKind member_side(const Member *member);
 // The axes of a variable whose owner runs over `owner`.

@@ -94,8 +94,7 @@ static Expr *translate(Translation at, const Term *term) {
                            translate(only_if(at, condition, false), term->right));
     }
     case TERM_CAST: {
-        const bool is_alias = term->type == WRITTEN_SCALAR || term->type == WRITTEN_TIMEPOINT;
-        const Type type = is_alias ? TYPE_F64 : resolve_type(at.evaluator, term->type);
+        const Type type = resolve_constant_type(at.evaluator, term->type);
         return widened(at.arena, expr_convert(at.arena, translate(at, term->left), type));
     }
     default:

@@ -114,8 +114,8 @@ static Frames frame_sides(Frame *neuron) {
             Frame *frame = frame_create(lowering, (*side)->synapses->model);
             frame->resolve = resolve_time;
             frame->context = *side;
-            frame->stream_name = arena_format(lowering->arena, "%s %s", frame->stream_name,
-                                              kind == SIDE_PRE ? "pre" : "post");
+            frame->stream_name =
+                arena_format(lowering->arena, "%s %s", frame->stream_name, side_name(kind));
             PUSH(lowering->arena, frames, frame);
         }
     }

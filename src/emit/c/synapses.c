@@ -57,10 +57,9 @@ static void print_prefetch(Printer *printer) {
     const Kernel *kernel = printer->kernel;
     Strings arrays = {0};
     if (!kernel->is_dense) PUSH(printer->arena, arrays, "targets");
-    EACH (stmt, kernel->body) {
-        const Expr *load = synapse_load(*stmt);
-        if (load) PUSH(printer->arena, arrays, print_base(printer, load));
-    }
+    const Exprs loads = synapse_loads(printer->arena, kernel);
+    EACH (load, loads)
+        PUSH(printer->arena, arrays, print_base(printer, *load));
     if (arrays.count == 0) return;
     text_line(out, "if (last - stretch > GENNC_STRETCHES_AHEAD) {");
     text_line(out, "const gennc_stretch *const ahead = stretch + GENNC_STRETCHES_AHEAD;");
@@ -115,12 +114,10 @@ static void print_columns(Printer *printer) {
     text_line(out, "for (size_t at = stretch->first; at < end; at%s) {",
               has_lanes ? " += LANES" : "++");
     if (has_lanes) text_line(out, "const vmask live = vmask_first(end - at);");
-    EACH (stmt, printer->kernel->body) {
-        const Expr *load = synapse_load(*stmt);
-        if (load)
-            text_line(out, "prefetch_column(%s, sizeof(%s), work, stretch, at, %s);",
-                      print_base(printer, load), type_name(load->type), has_lanes ? "LANES" : "1");
-    }
+    const Exprs loads = synapse_loads(printer->arena, printer->kernel);
+    EACH (load, loads)
+        text_line(out, "prefetch_column(%s, sizeof(%s), work, stretch, at, %s);",
+                  print_base(printer, *load), type_name((*load)->type), has_lanes ? "LANES" : "1");
     const char *row = has_lanes ? "vu32_iota((uint32_t)at)" : "(uint32_t)at";
     const char *listed = has_lanes ? "load_u32(work->columns->%s + at)" : "work->columns->%s[at]";
     read_coordinate(printer, COORDINATE_PRE,

@@ -104,12 +104,9 @@ static void print_delivery_by_source(Printer *printer) {
     text_line(out, "const gennc_span row = gennc_%s_row(job, spike.neuron);",
               kernel->is_dense ? "dense" : "sparse");
     if (!kernel->is_dense) text_line(out, "gennc_prefetch_row(job, job.post, row, spike.lane);");
-    EACH (stmt, kernel->body) {
-        const Expr *load = synapse_load(*stmt);
-        if (load)
-            text_line(out, "gennc_prefetch_row(job, %s, row, spike.lane);",
-                      print_base(printer, load));
-    }
+    const Exprs loads = synapse_loads(printer->arena, kernel);
+    EACH (load, loads)
+        text_line(out, "gennc_prefetch_row(job, %s, row, spike.lane);", print_base(printer, *load));
     const Expr *sums = sums_rows(kernel) ? accumulated_place(kernel, SIDE_PRE) : NULL;
     if (sums) text_line(out, "%s row_sum = 0;", type_name(sums->type));
     print_along_row(printer, "spike.lane");
