@@ -75,9 +75,11 @@ libcompiler_a_SOURCES = \
 	src/ir/check_expr.c \
 	src/ir/check_name.c \
 	src/ir/check_path.c \
+	src/ir/check_pointer.c \
 	src/ir/check_printf.c \
 	src/ir/check_run.c \
 	src/ir/check_stmt.c \
+	src/ir/check_wiring.c \
 	src/ir/code.c \
 	src/ir/code.h \
 	src/ir/compile.c \
@@ -101,8 +103,13 @@ libcompiler_a_SOURCES = \
 	src/ir/lower_formulas.c \
 	src/ir/lower_init.c \
 	src/ir/lower_neurons.c \
+	src/ir/lower_rewiring.c \
+	src/ir/lower_samples.c \
+	src/ir/lower_passes.c \
+	src/ir/lower_rows.c \
 	src/ir/lower_synapses.c \
 	src/ir/lower_update.c \
+	src/ir/matrices.c \
 	src/ir/merge.c \
 	src/ir/network.c \
 	src/ir/network.h \
@@ -110,15 +117,19 @@ libcompiler_a_SOURCES = \
 	src/ir/program.h \
 	src/ir/projections.c \
 	src/ir/records.c \
+	src/ir/rewiring.c \
 	src/ir/schedule.c \
 	src/ir/settings.c \
 	src/ir/simplify.c \
+	src/ir/storage.c \
+	src/ir/state.c \
 	src/ir/strategy.c \
 	src/ir/strategy.h \
 	src/ir/types.c \
 	src/ir/types.h \
 	src/ir/updates.c \
 	src/emit/c/kernels.c \
+	src/emit/c/folds.c \
 	src/emit/c/loops.h \
 	src/emit/c/synapses.c \
 	src/emit/c/updates.c \
@@ -159,8 +170,8 @@ libcore_a_CFLAGS = $(runtime_cflags)
 libcore_a_SOURCES = \
 	runtime/access.c \
 	runtime/bindings.c \
+	runtime/bitmasks.c \
 	runtime/core.h \
-	runtime/columns.c \
 	runtime/create.c \
 	runtime/delays.c \
 	runtime/histories.c \
@@ -172,6 +183,7 @@ libcore_a_SOURCES = \
 	runtime/npy.c \
 	runtime/npy.h \
 	runtime/output.c \
+	runtime/padding.c \
 	runtime/parameters.c \
 	runtime/program.c \
 	runtime/results.c \
@@ -189,12 +201,17 @@ libcore_a_SOURCES = \
 libcpu_a_CFLAGS = $(runtime_cflags) -pthread
 libcpu_a_SOURCES = \
 	runtime/cpu/arguments.c \
+	runtime/cpu/columns.c \
 	runtime/cpu/deliver.c \
 	runtime/cpu/engine.c \
 	runtime/cpu/engine.h \
+	runtime/cpu/flat_pass.c \
 	runtime/cpu/initialise.c \
 	runtime/cpu/memory.c \
 	runtime/cpu/partition.c \
+	runtime/cpu/row_pass.c \
+	runtime/cpu/procedural.c \
+	runtime/cpu/routes.c \
 	runtime/cpu/rows.c \
 	runtime/cpu/step.c \
 	runtime/cpu/threads.c \
@@ -223,6 +240,7 @@ runtime_headers = \
 	runtime/include/gennc/lanes/philox.h \
 	runtime/include/gennc/lanes/pow.h \
 	runtime/include/gennc/lanes/reductions.h \
+	runtime/include/gennc/lanes/runs.h \
 	runtime/include/gennc/lanes/scalar_random.h \
 	runtime/include/gennc/lanes/shared.h \
 	runtime/include/gennc/lanes/types.h \
@@ -245,7 +263,10 @@ cuda_runtime = \
 	runtime/cuda/plan_updates.c \
 	runtime/cuda/record.c \
 	runtime/cuda/reduce.cuh \
+	runtime/cuda/rows.c \
+	runtime/cuda/rows.cuh \
 	runtime/cuda/spikes.cuh \
+	runtime/cuda/wiring.cuh \
 	runtime/cuda/step.cuh
 
 # Each part becomes one object file, which a generated Makefile links or archives as it does the

@@ -14,12 +14,24 @@ static size_t row_length(const gennc_model *model, const gennc_buffer *buffer) {
     return group->wiring == GENNC_DENSE ? model->populations[group->target].size : 0;
 }
 
+// What users see of one batch instance, which leaves out any padding.
+static size_t instance_count(const gennc_sim *sim, uint32_t index) {
+    const gennc_buffer *buffer = &sim->model->buffers[index];
+    return buffer->extent == GENNC_PER_SYNAPSE ? sim->synapses[buffer->owner].count
+                                               : sim->buffers[index].elements;
+}
+
 gennc_info gennc_buffer_info(const gennc_sim *sim, uint32_t buffer_index) {
     const gennc_buffer *buffer = &sim->model->buffers[buffer_index];
-    const size_t elements = sim->buffers[buffer_index].elements,
-                 row = row_length(sim->model, buffer);
+    const size_t elements = instance_count(sim, buffer_index), row = row_length(sim->model, buffer);
     gennc_info info = {.type = buffer->type, .count = 1};
     if (buffer->batches > 1) gennc_add_axis(&info, buffer->batches);
+    if (buffer->extent == GENNC_PER_ENTRY) {
+        const gennc_synapses *group = &sim->model->synapses[buffer->owner];
+        for (uint32_t axis = 0; axis < group->kernel_rank; axis++)
+            gennc_add_axis(&info, group->kernel_size[axis]);
+        return info;
+    }
     if (row) gennc_add_axis(&info, elements / row);
     if (buffer->extent != GENNC_PER_INSTANCE) gennc_add_axis(&info, row ? row : elements);
     return info;
@@ -31,34 +43,48 @@ static gennc_info info_of(const gennc_sim *sim, const gennc_entry *entry) {
     return (gennc_info){GENNC_UINT32, 1, {count}, count};
 }
 
-// How the order in which edges were given maps to that of storage.
+// How the order that users see maps to that of storage. Each step is NULL if it changes nothing.
 typedef struct {
-    const uint64_t *place; // NULL if they are the same
-    uint64_t count;
+    const uint64_t *place,
+        *slot; // from the order of the edges to the canonical one, and on to padded rows
+    uint64_t count, stride; // of a batch instance, as seen and as stored
 } edge_order;
 
 static edge_order order_of_group(const gennc_sim *sim, uint32_t group) {
-    return (edge_order){sim->core->groups[group].place, sim->synapses[group].count};
+    const uint64_t count = sim->synapses[group].count;
+    return (edge_order){sim->core->groups[group].place, NULL, count, count};
 }
 
 static edge_order order_of_buffer(const gennc_sim *sim, uint32_t index) {
     const gennc_buffer *buffer = &sim->model->buffers[index];
-    return buffer->extent == GENNC_PER_SYNAPSE ? order_of_group(sim, (uint32_t)buffer->owner)
-                                               : (edge_order){0};
+    if (buffer->extent != GENNC_PER_SYNAPSE) return (edge_order){0};
+    edge_order order = order_of_group(sim, (uint32_t)buffer->owner);
+    order.slot = sim->core->groups[buffer->owner].slot;
+    order.stride = sim->buffers[index].elements;
+    return order;
+}
+
+static bool is_as_stored(edge_order order) {
+    return !order.place && !order.slot;
 }
 
 static uint64_t stored_at(edge_order order, uint64_t index) {
-    const uint64_t edge = index % order.count;
-    return index - edge + order.place[edge];
+    const uint64_t edge = index % order.count, sorted = order.place ? order.place[edge] : edge;
+    return index / order.count * order.stride + (order.slot ? order.slot[sorted] : sorted);
 }
 
 static gennc_status find_variable(gennc_sim *sim, const char *name, gennc_entry **entry) {
     GENNC_TRY(gennc_check_built(sim));
     const gennc_status status = gennc_look_up(sim, &sim->core->variables, name, entry);
-    if (status && gennc_find_spikes(sim, name))
+    if (status && gennc_names_spikes(sim, name))
         return gennc_fail(sim, status, "`%s` is not a variable; read it with gennc_get_spikes",
                           name);
-    return status;
+    GENNC_TRY(status);
+    const uint32_t index = (*entry)->index;
+    if ((*entry)->meaning != GENNC_NAMES_BUFFER) return gennc_follow_rewiring(sim, index);
+    const gennc_buffer *buffer = &sim->model->buffers[index];
+    return buffer->extent == GENNC_PER_SYNAPSE ? gennc_follow_rewiring(sim, (uint32_t)buffer->owner)
+                                               : GENNC_OK;
 }
 
 gennc_status gennc_describe(gennc_sim *sim, const char *name, gennc_info *info) {
@@ -81,7 +107,7 @@ static gennc_status read_in_order(gennc_sim *sim, const gennc_entry *entry, size
     const edge_order order = entry->meaning == GENNC_NAMES_BUFFER
                                  ? order_of_buffer(sim, entry->index)
                                  : order_of_group(sim, entry->index);
-    if (!order.place) return read_stored(sim, entry, first, count, values);
+    if (is_as_stored(order)) return read_stored(sim, entry, first, count, values);
     uint64_t low = UINT64_MAX, high = 0;
     for (uint64_t i = 0; i < count; i++) {
         const uint64_t place = stored_at(order, first + i);
@@ -162,7 +188,7 @@ static gennc_status write_stored(gennc_sim *sim, uint32_t index, const void *val
 
 static gennc_status convert_to_stored(gennc_sim *sim, gennc_array from, edge_order order,
                                       gennc_type type, char *stored) {
-    if (!order.place) return gennc_convert(sim, from, 0, type, stored);
+    if (is_as_stored(order)) return gennc_convert(sim, from, 0, type, stored);
     const size_t size = gennc_type_bytes(type);
     char *converted = gennc_allocate(sim, from.count, size, from.name);
     if (!converted) return GENNC_ERROR_MEMORY;
@@ -179,14 +205,16 @@ gennc_status gennc_store(gennc_sim *sim, uint32_t buffer_index, gennc_array from
     const size_t count = buffer->extent == GENNC_ARRAY
                              ? from.count
                              : buffer->batches * sim->buffers[buffer_index].elements;
-    if (from.type == buffer->type && from.count == count && !order.place)
+    if (from.type == buffer->type && from.count == count && is_as_stored(order))
         return write_stored(sim, buffer_index, from.values, count);
     const size_t size = gennc_type_bytes(buffer->type);
     char *stored = gennc_allocate(sim, count, size, buffer->name);
     if (!stored) return GENNC_ERROR_MEMORY;
     gennc_status status = convert_to_stored(sim, from, order, buffer->type, stored);
-    for (size_t done = from.count; done < count; done += from.count)
-        memcpy(stored + done * size, stored, from.count * size);
+    const size_t each = count / buffer->batches;
+    for (size_t batch = 1;
+         from.count == instance_count(sim, buffer_index) && batch < buffer->batches; batch++)
+        memcpy(stored + batch * each * size, stored, each * size);
     if (!status) status = write_stored(sim, buffer_index, stored, count);
     free(stored);
     return status;
@@ -199,9 +227,13 @@ gennc_status gennc_set(gennc_sim *sim, const char *name, gennc_type type, const 
     GENNC_TRY(gennc_check_type(sim, type));
     if (entry->meaning != GENNC_NAMES_BUFFER)
         return gennc_fail(sim, GENNC_ERROR_ARGUMENT, "`%s` is read-only", name);
+    if (sim->model->buffers[entry->index].is_frozen)
+        return gennc_fail(sim, GENNC_ERROR_ARGUMENT,
+                          "`%s` cannot change, since synapses are made from it as they are needed",
+                          name);
     const gennc_info info = info_of(sim, entry);
     if (sim->model->buffers[entry->index].extent != GENNC_ARRAY && count != info.count &&
-        count != sim->buffers[entry->index].elements)
+        count != instance_count(sim, entry->index))
         return refuse_count(sim, name, &info, count);
     GENNC_TRY(gennc_settle(sim));
     const gennc_array from = {name, type, values, count};

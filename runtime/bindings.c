@@ -21,29 +21,26 @@ gennc_arg gennc_bound_value(const gennc_sim *sim, const gennc_binding *binding) 
     case GENNC_BIND_RING_MASK:
         return (gennc_arg){
             .u = sim->buffers[i].elements / model->populations[model->buffers[i].owner].size - 1};
-    case GENNC_BIND_ROW_STRIDE:
-        return (gennc_arg){.u = model->synapses[i].max_connections
-                                    ? model->synapses[i].max_connections
-                                    : sim->synapses[i].longest_row};
+    case GENNC_BIND_ROW_STRIDE: return (gennc_arg){.u = gennc_row_stride(sim, (uint32_t)i)};
     case GENNC_BIND_KEY:
         return (gennc_arg){.u = mix(mix(sim->seed + 0x9e3779b97f4a7c15) ^ binding->value.u)};
     }
     return binding->value;
 }
 
-// While the network is built, an array's first contents; in the run block, a constant table.
+// While the network is built, an array's first contents; from then on, a copy.
 static gennc_status bind_address(gennc_sim *sim, int32_t index, gennc_arg *arg) {
     const gennc_buffer *buffer = &sim->model->buffers[index];
     gennc_buffer_state *state = &sim->buffers[index];
-    if (sim->core->built) {
-        arg->pointer = (void *)buffer->source.values;
-        return GENNC_OK;
-    }
-    if (!state->initial)
-        state->initial =
+    void **memory = sim->core->built ? &arg->pointer : &state->initial;
+    if (!*memory)
+        *memory =
             gennc_allocate(sim, state->elements, gennc_type_bytes(buffer->type), buffer->name);
-    arg->pointer = state->initial;
-    return arg->pointer ? GENNC_OK : GENNC_ERROR_MEMORY;
+    arg->pointer = *memory;
+    if (!arg->pointer) return GENNC_ERROR_MEMORY;
+    return sim->core->built
+               ? sim->model->backend->read(sim, (uint32_t)index, 0, state->elements, arg->pointer)
+               : GENNC_OK;
 }
 
 static const gennc_binding *binding_of(const gennc_host *host, uint32_t slot) {
@@ -71,13 +68,30 @@ gennc_status gennc_host_blame(gennc_host *host, gennc_site site, gennc_status st
     return gennc_fail_at(host->sim, site, "%s", gennc_error(host->sim));
 }
 
-gennc_status gennc_call_host(gennc_sim *sim, int32_t call) {
-    if (call == GENNC_NONE) return GENNC_OK;
-    gennc_host host = {.sim = sim, .call = &sim->model->calls[call]};
+static gennc_status return_copies(const gennc_host *host, gennc_status status) {
+    for (uint32_t slot = 0; slot < host->call->binding_count; slot++) {
+        const gennc_binding *binding = binding_of(host, slot);
+        if (binding->kind != GENNC_BIND_ADDRESS) continue;
+        if (binding->is_written && !status)
+            status = host->sim->model->backend->write(host->sim, (uint32_t)binding->index,
+                                                      host->args[slot].pointer);
+        free(host->args[slot].pointer);
+    }
+    return status;
+}
+
+gennc_status gennc_update_on_host(gennc_sim *sim, int32_t call, uint64_t step, uint64_t tick) {
+    gennc_host host = {.sim = sim, .call = &sim->model->calls[call], .step = step, .tick = tick};
     host.args = gennc_allocate(sim, host.call->binding_count, sizeof *host.args, "arguments");
     if (!host.args) return GENNC_ERROR_MEMORY;
     gennc_status status = bind_args(&host);
     if (!status) status = sim->model->host_kernels[host.call->kernel](&host);
+    if (sim->core->built) status = return_copies(&host, status);
     free(host.args);
+    host.fault.steps = sim->tick - (sim->step - step);
     return host.fault.site ? gennc_fail_with(sim, &host.fault) : status;
+}
+
+gennc_status gennc_call_host(gennc_sim *sim, int32_t call) {
+    return call == GENNC_NONE ? GENNC_OK : gennc_update_on_host(sim, call, 0, 0);
 }

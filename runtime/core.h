@@ -22,7 +22,9 @@ typedef struct {
 typedef struct {
     int32_t first_buffer;
     uint64_t *place;    // of each edge in canonical order; NULL if they were given in that order
-    gennc_rows fetched; // a snippet's rows, once they have been asked for
+    gennc_rows fetched; // a snippet's rows or rewired ones, once they have been asked for
+    uint64_t *slot;     // in padded rows, of each synapse in canonical order
+    uint64_t rewirings; // that those two have seen
 } gennc_group_notes;
 
 struct gennc_core {
@@ -34,7 +36,7 @@ struct gennc_core {
     uint32_t awaited_arrays;
     gennc_buffer_notes *buffers;
     gennc_group_notes *groups;
-    gennc_names variables, populations, update_groups;
+    gennc_names variables, recordings, update_groups;
     gennc_results results;
     gennc_recorder recorder;
     struct gennc_sample_log *sample_logs; // one for each sampling
@@ -70,6 +72,8 @@ gennc_status gennc_start_sampling(gennc_sim *sim);
 void gennc_free_samples(gennc_sim *sim);
 // Steps, stopping wherever a recorded variable is due.
 gennc_status gennc_step_and_sample(gennc_sim *sim, uint64_t steps);
+// Fetches the samples that wait in the back end.
+gennc_status gennc_collect_samples(gennc_sim *sim);
 gennc_status gennc_flush_samples(gennc_sim *sim);
 
 // bindings.c
@@ -85,6 +89,17 @@ gennc_status gennc_fetch_rows(gennc_sim *sim, uint32_t group, gennc_rows *fetche
 // Part of `Syn.pre` or `Syn.post`, in canonical order.
 gennc_status gennc_read_indices(gennc_sim *sim, const gennc_entry *entry, uint64_t first,
                                 uint64_t count, uint32_t *indices);
+
+// bitmasks.c
+// Counts the synapses that the back end has set bits for.
+gennc_status gennc_count_bits(gennc_sim *sim, uint32_t group);
+gennc_status gennc_rows_of_bits(gennc_sim *sim, uint32_t group, gennc_rows rows);
+
+// padding.c
+// Gives each row of a group that will be rewired room to grow.
+gennc_status gennc_pad_rows(gennc_sim *sim, uint32_t group);
+// Brings its count, `fetched` and `slot` up to date.
+gennc_status gennc_follow_rewiring(gennc_sim *sim, uint32_t group);
 
 // delays.c
 

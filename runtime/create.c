@@ -66,6 +66,10 @@ static gennc_status check_construction_arrays(gennc_sim *sim) {
         GENNC_TRY(check_arrays_of(sim, model->synapses[i].host_init));
         GENNC_TRY(check_arrays_of(sim, model->synapses[i].build));
     }
+    for (const gennc_update_group *group = model->update_groups;
+         group < model->update_groups + model->update_group_count; group++)
+        for (uint32_t i = 0; group->derives && i < group->pass_count; i++)
+            GENNC_TRY(check_arrays_of(sim, group->passes[i].call));
     for (uint32_t i = 0; i < model->buffer_count; i++)
         if (model->buffers[i].source.origin == GENNC_FROM_KERNEL)
             GENNC_TRY(check_arrays_of(sim, model->buffers[i].source.call));
@@ -83,6 +87,13 @@ static gennc_status build_network(gennc_sim *sim, const gennc_options *options) 
     gennc_size_rings(sim);
     GENNC_TRY(model->backend->create(sim));
     GENNC_TRY(gennc_load_variables(sim));
+    for (uint32_t group = 0; group < model->synapse_group_count; group++) {
+        if (model->synapses[group].storage == GENNC_ROWS_BITS)
+            GENNC_TRY(gennc_count_bits(sim, group));
+        if (model->synapses[group].storage == GENNC_ROWS_PADDED)
+            GENNC_TRY(gennc_pad_rows(sim, group));
+    }
+    GENNC_TRY(model->backend->prepare(sim));
     for (uint32_t i = 0; i < model->update_group_count; i++)
         if (model->update_groups[i].derives) GENNC_TRY(gennc_derive(sim, i));
     for (uint32_t i = 0; i < model->buffer_count; i++)
@@ -123,6 +134,7 @@ gennc_status gennc_create(const gennc_model *model, const gennc_options *options
     *sim = (gennc_sim){.model = model,
                        .seed = options->has_seed ? options->seed : model->seed,
                        .threads = options->threads,
+                       .sound_steps = UINT64_MAX,
                        .core = &block->core};
     block->core = (struct gennc_core){.error = {strdup(""), false}, .results = GENNC_NO_RESULTS};
     const gennc_status status = build(sim, options);
@@ -137,6 +149,7 @@ static void free_synapses(gennc_sim *sim) {
         free(sim->core->groups[i].fetched.start);
         free(sim->core->groups[i].fetched.post);
         free(sim->core->groups[i].place);
+        free(sim->core->groups[i].slot);
     }
     free(sim->synapses);
     free(sim->core->groups);
@@ -151,7 +164,7 @@ void gennc_destroy(gennc_sim *sim) {
     gennc_free_samples(sim);
     gennc_close_results(&core->results);
     gennc_free_names(&core->variables);
-    gennc_free_names(&core->populations);
+    gennc_free_names(&core->recordings);
     gennc_free_names(&core->update_groups);
     free_synapses(sim);
     free(sim->update_ticks);

@@ -52,6 +52,7 @@ gennc_status gennc_fail_at(gennc_sim *sim, gennc_site site, const char *format, 
 }
 
 gennc_status gennc_fail_with(gennc_sim *sim, const gennc_fault *fault) {
+    sim->sound_steps = fault->steps;
     const gennc_fault_site *where = &sim->model->faults[fault->site - 1];
     char *text = NULL;
     size_t length;

@@ -91,16 +91,8 @@ gennc_status gennc_load_arrays(gennc_sim *sim, const gennc_options *options) {
     return GENNC_OK;
 }
 
-static gennc_status load_variables(gennc_sim *sim, bool delays) {
-    for (uint32_t i = 0; i < sim->model->buffer_count; i++)
-        if (sim->model->buffers[i].extent != GENNC_ARRAY &&
-            sim->core->buffers[i].holds_delays == delays)
-            GENNC_TRY(load(sim, i));
-    return GENNC_OK;
-}
-
-// Delays go first, since a back end may arrange the other values by them.
 gennc_status gennc_load_variables(gennc_sim *sim) {
-    GENNC_TRY(load_variables(sim, true));
-    return load_variables(sim, false);
+    for (uint32_t i = 0; i < sim->model->buffer_count; i++)
+        if (sim->model->buffers[i].extent != GENNC_ARRAY) GENNC_TRY(load(sim, i));
+    return GENNC_OK;
 }

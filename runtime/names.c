@@ -6,31 +6,16 @@
 #include <string.h>
 #include <sys/param.h>
 
-// A name that need not end in a null character.
-typedef struct {
-    const char *text;
-    size_t length;
-} search_key;
-
-static int compare_key(const void *key, const void *entry) {
-    const search_key *wanted = key;
-    const char *name = ((const gennc_entry *)entry)->name;
-    const int order = strncmp(wanted->text, name, wanted->length);
-    return order ? order : -(name[wanted->length] != '\0');
-}
-
-static gennc_entry *search(const gennc_names *names, search_key key) {
-    return bsearch(&key, names->entries, names->count, sizeof *names->entries, compare_key);
+static int compare_key(const void *name, const void *entry) {
+    return strcmp(name, ((const gennc_entry *)entry)->name);
 }
 
 gennc_entry *gennc_find(const gennc_names *names, const char *name) {
-    return search(names, (search_key){name, strlen(name)});
+    return bsearch(name, names->entries, names->count, sizeof *names->entries, compare_key);
 }
 
-const gennc_entry *gennc_find_spikes(const gennc_sim *sim, const char *name) {
-    const char *dot = strrchr(name, '.');
-    if (!dot || strcmp(dot, ".spikes") != 0) return NULL;
-    return search(&sim->core->populations, (search_key){name, (size_t)(dot - name)});
+bool gennc_names_spikes(const gennc_sim *sim, const char *name) {
+    return strchr(name, '.') && gennc_find(&sim->core->recordings, name);
 }
 
 static int compare_entries(const void *left, const void *right) {
@@ -60,8 +45,10 @@ static gennc_status begin(gennc_sim *sim, gennc_names *names, const char *kind, 
 
 static gennc_status add(gennc_sim *sim, gennc_names *names, const char *stem, uint32_t index,
                         gennc_meaning meaning) {
-    static const char *const suffixes[] = {
-        [GENNC_NAMES_BUFFER] = "", [GENNC_NAMES_PRE] = ".pre", [GENNC_NAMES_POST] = ".post"};
+    static const char *const suffixes[] = {[GENNC_NAMES_BUFFER] = "",
+                                           [GENNC_NAMES_PRE] = ".pre",
+                                           [GENNC_NAMES_POST] = ".post",
+                                           [GENNC_NAMES_SPIKES] = ".spikes"};
     char *name;
     if (asprintf(&name, "%s%s", stem, suffixes[meaning]) < 0)
         return gennc_out_of_memory(sim, strlen(stem), "names");
@@ -84,19 +71,37 @@ static gennc_status index_variables(gennc_sim *sim, gennc_names *names) {
     return GENNC_OK;
 }
 
+// A population's spikes go by its name, with or without ".spikes", even if they are not recorded.
+static gennc_status index_recordings(gennc_sim *sim, gennc_names *names) {
+    const gennc_model *model = sim->model;
+    GENNC_TRY(begin(sim, names, "population",
+                    2 * (size_t)model->population_count + model->recording_count));
+    for (uint32_t i = 0; i < model->population_count; i++) {
+        GENNC_TRY(add(sim, names, model->populations[i].name, UINT32_MAX, GENNC_NAMES_BUFFER));
+        GENNC_TRY(add(sim, names, model->populations[i].name, UINT32_MAX, GENNC_NAMES_SPIKES));
+    }
+    for (uint32_t i = 0; i < model->recording_count; i++) {
+        const gennc_recording *recording = &model->recordings[i];
+        gennc_entry *own = names->entries + 2 * (size_t)recording->population;
+        if (recording->list == 0)
+            own[0].index = own[1].index = i;
+        else
+            GENNC_TRY(add(sim, names, recording->name, i, GENNC_NAMES_BUFFER));
+    }
+    return GENNC_OK;
+}
+
 gennc_status gennc_index_names(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     struct gennc_core *core = sim->core;
     GENNC_TRY(index_variables(sim, &core->variables));
-    GENNC_TRY(begin(sim, &core->populations, "population", model->population_count));
-    for (uint32_t i = 0; i < model->population_count; i++)
-        GENNC_TRY(add(sim, &core->populations, model->populations[i].name, i, 0));
+    GENNC_TRY(index_recordings(sim, &core->recordings));
     GENNC_TRY(begin(sim, &core->update_groups, "update group", model->update_group_count));
     for (uint32_t i = 0; i < model->update_group_count; i++)
-        if (!model->update_groups[i].derives)
+        if (!model->update_groups[i].hidden)
             GENNC_TRY(add(sim, &core->update_groups, model->update_groups[i].name, i, 0));
     sort(&core->variables);
-    sort(&core->populations);
+    sort(&core->recordings);
     sort(&core->update_groups);
     return GENNC_OK;
 }

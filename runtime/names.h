@@ -1,11 +1,17 @@
-// Finds variables, populations and update groups by name.
+// Finds variables, recordings and update groups by name.
 #ifndef GENNC_NAMES_H
 #define GENNC_NAMES_H
 
 #include <gennc/backend.h>
 
-// What a variable's name stands for: a buffer, or the indices of a sparse group.
-typedef enum { GENNC_NAMES_BUFFER, GENNC_NAMES_PRE, GENNC_NAMES_POST } gennc_meaning;
+// What a name stands for: a buffer or the like, the indices of a sparse group, or a population's
+// spikes.
+typedef enum {
+    GENNC_NAMES_BUFFER,
+    GENNC_NAMES_PRE,
+    GENNC_NAMES_POST,
+    GENNC_NAMES_SPIKES,
+} gennc_meaning;
 
 typedef struct {
     char *name;
@@ -27,7 +33,7 @@ gennc_entry *gennc_find(const gennc_names *names, const char *name);
 // As gennc_find, but an unknown name is an error that suggests the nearest.
 gennc_status gennc_look_up(gennc_sim *sim, const gennc_names *names, const char *name,
                            gennc_entry **entry);
-// The population of "Pop.spikes", or NULL for any other name.
-const gennc_entry *gennc_find_spikes(const gennc_sim *sim, const char *name);
+// Whether it is "Pop.spikes" for some population, or the name of recorded events.
+bool gennc_names_spikes(const gennc_sim *sim, const char *name);
 
 #endif

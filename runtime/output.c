@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-// The population whose spikes `name` stands for, unless a variable hides them.
-static const gennc_entry *spiking_population(const gennc_sim *sim, const char *name) {
-    return gennc_find(&sim->core->variables, name) ? NULL : gennc_find_spikes(sim, name);
+// A variable of the same name hides them.
+static bool means_spikes(const gennc_sim *sim, const char *name) {
+    return !gennc_find(&sim->core->variables, name) && gennc_names_spikes(sim, name);
 }
 
 static gennc_status read_whole(gennc_sim *sim, const char *name, gennc_table *table) {
@@ -64,15 +64,15 @@ static void print_spike(FILE *stream, const gennc_spike *spike, bool batched) {
     fputc_unlocked(']', stream);
 }
 
-static gennc_status print_spikes(gennc_sim *sim, const char *population, FILE *stream) {
+static gennc_status print_spikes(gennc_sim *sim, const char *name, FILE *stream) {
     enum { AT_ONCE = 1024 };
     size_t total;
-    GENNC_TRY(gennc_spike_count(sim, population, &total));
-    fprintf(stream, "%s.spikes = [", population);
+    GENNC_TRY(gennc_spike_count(sim, name, &total));
+    fprintf(stream, "%s = [", name);
     for (size_t first = 0; first < total; first += AT_ONCE) {
         gennc_spike spikes[AT_ONCE];
         const size_t count = MIN(AT_ONCE, total - first);
-        GENNC_TRY(gennc_get_spikes(sim, population, spikes, first, count));
+        GENNC_TRY(gennc_get_spikes(sim, name, spikes, first, count));
         flockfile(stream);
         for (size_t i = 0; i < count; i++) {
             if (first + i > 0) fputs_unlocked(", ", stream);
@@ -86,20 +86,13 @@ static gennc_status print_spikes(gennc_sim *sim, const char *population, FILE *s
 
 gennc_status gennc_print(gennc_sim *sim, const char *name, FILE *stream) {
     GENNC_TRY(gennc_check_built(sim));
-    const gennc_entry *population = spiking_population(sim, name);
-    GENNC_TRY(population ? print_spikes(sim, population->name, stream)
-                         : print_variable(sim, name, stream));
+    GENNC_TRY((means_spikes(sim, name) ? print_spikes : print_variable)(sim, name, stream));
     fputc('\n', stream);
     return ferror(stream) ? gennc_fail_io(sim, "print", name) : GENNC_OK;
 }
 
 static gennc_status write_variable(gennc_sim *sim, const char *name, const gennc_table *table) {
-    const gennc_entry *population = gennc_find_spikes(sim, name);
-    if (population && sim->model->populations[population->index].recorded)
-        return gennc_fail(sim, GENNC_ERROR_ARGUMENT,
-                          "cannot save the variable `%s`: its file holds the recorded spikes of "
-                          "`%s`; rename the variable",
-                          name, population->name);
+
     gennc_entry *entry = gennc_find(&sim->core->variables, name);
     if (!entry->saved) GENNC_TRY(gennc_claim_result(sim, name));
     entry->saved = true;
@@ -116,8 +109,7 @@ gennc_status gennc_save(gennc_sim *sim, const char *name) {
                           "cannot save `%s`: the simulation has no results folder; name one in "
                           "gennc_options.results",
                           name);
-    const gennc_entry *population = spiking_population(sim, name);
-    if (population) return gennc_save_spikes(sim, population->name);
+    if (means_spikes(sim, name)) return gennc_save_spikes(sim, name);
     gennc_table table;
     gennc_status status = read_whole(sim, name, &table);
     if (!status) status = write_variable(sim, name, &table);

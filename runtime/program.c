@@ -87,10 +87,11 @@ static double seconds_now(void) {
 
 static void print_rates(gennc_sim *sim, double model_seconds) {
     const gennc_model *model = sim->model;
-    for (uint32_t i = 0; i < model->population_count; i++) {
-        const gennc_population *population = &model->populations[i];
+    for (uint32_t i = 0; i < model->recording_count; i++) {
+        const gennc_population *population = &model->populations[model->recordings[i].population];
         size_t spikes;
-        if (population->recorded && gennc_spike_count(sim, population->name, &spikes) == GENNC_OK)
+        if (model->recordings[i].list == 0 &&
+            gennc_spike_count(sim, population->name, &spikes) == GENNC_OK)
             fprintf(stderr, "  rate of %s: %.3f Hz (%zu spikes)\n", population->name,
                     (double)spikes / population->size / model->batch_size / model_seconds, spikes);
     }

@@ -13,7 +13,7 @@ typedef struct gennc_sample_log {
     gennc_info sample;
     size_t sample_bytes, capacity, held_count;
     char *held;
-    uint64_t stored;
+    uint64_t stored; // samples before those
     gennc_growing_result file;
 
     // Where only some neurons are recorded: the range of values that covers them.
@@ -28,12 +28,22 @@ static gennc_status make_span(gennc_sim *sim, const gennc_sampling *sampling, sa
         least = MIN(least, sampling->neurons[i]);
         greatest = MAX(greatest, sampling->neurons[i]);
     }
-    log->sample.shape[log->sample.rank - 1] = sampling->neuron_count;
-    log->sample.count = (size_t)buffer->batches * sampling->neuron_count;
     log->span_first = least;
     log->span_count = (buffer->batches - 1) * buffer->elements + greatest - least + 1;
     log->span = gennc_allocate(sim, log->span_count, gennc_type_bytes(buffer->type), log->name);
     return log->span ? GENNC_OK : GENNC_ERROR_MEMORY;
+}
+
+static gennc_status tell_places(gennc_sim *sim, const gennc_sampling *sampling) {
+    const gennc_buffer *buffer = &sim->model->buffers[sampling->places];
+    uint32_t *places = gennc_allocate(sim, buffer->elements, sizeof *places, buffer->name);
+    if (!places) return GENNC_ERROR_MEMORY;
+    memset(places, 0xff, buffer->elements * sizeof *places);
+    for (uint32_t i = 0; i < sampling->neuron_count; i++)
+        places[sampling->neurons[i]] = i;
+    const gennc_status status = sim->model->backend->write(sim, (uint32_t)sampling->places, places);
+    free(places);
+    return status;
 }
 
 gennc_status gennc_start_sampling(gennc_sim *sim) {
@@ -48,7 +58,13 @@ gennc_status gennc_start_sampling(gennc_sim *sim) {
         if (asprintf(&name, "%s.record", variable) < 0)
             return gennc_out_of_memory(sim, strlen(variable), "names");
         *log = (sample_log){.name = name, .sample = gennc_buffer_info(sim, sampling->buffer)};
-        if (sampling->neurons) GENNC_TRY(make_span(sim, sampling, log));
+        if (sampling->neurons) {
+            log->sample.shape[log->sample.rank - 1] = sampling->neuron_count;
+            log->sample.count =
+                (size_t)model->buffers[sampling->buffer].batches * sampling->neuron_count;
+            GENNC_TRY(sampling->capacity ? tell_places(sim, sampling)
+                                         : make_span(sim, sampling, log));
+        }
         log->sample_bytes = log->sample.count * gennc_type_bytes(log->sample.type);
         const size_t chunk_bytes = MIN(GREATEST_CHUNK_BYTES, BUDGET_BYTES / model->sampling_count);
         log->capacity = chunk_bytes / (log->sample_bytes + 1) + 1;
@@ -99,16 +115,48 @@ static gennc_status read_sample(gennc_sim *sim, const gennc_sampling *sampling,
     return GENNC_OK;
 }
 
-static gennc_status take_due_samples(gennc_sim *sim) {
+static gennc_status take_sample(gennc_sim *sim, const gennc_sampling *sampling, sample_log *log) {
+    if (log->held_count == log->capacity) GENNC_TRY(spill(sim, log));
+    GENNC_TRY(read_sample(sim, sampling, log, log->held + log->held_count * log->sample_bytes));
+    log->held_count++;
+    return GENNC_OK;
+}
+
+// What was sampled before a fault is kept.
+static gennc_status empty_ring(gennc_sim *sim, const gennc_sampling *sampling, sample_log *log) {
+    const gennc_status status = gennc_settle(sim);
+    const uint64_t taken =
+        (sim->core->halted ? MIN(sim->tick, sim->sound_steps) : sim->tick) / sampling->every;
+    for (uint64_t fetched; (fetched = log->stored + log->held_count) < taken;) {
+        if (log->held_count == log->capacity) GENNC_TRY(spill(sim, log));
+        const uint64_t slot = (fetched + 1) % sampling->capacity;
+        const uint64_t count =
+            MIN(MIN(taken - fetched, sampling->capacity - slot), log->capacity - log->held_count);
+        GENNC_TRY(sim->model->backend->read(sim, (uint32_t)sampling->ring, slot * log->sample.count,
+                                            count * log->sample.count,
+                                            log->held + log->held_count * log->sample_bytes));
+        log->held_count += count;
+    }
+    return status;
+}
+
+// Until the next sample is due, or else its ring is full.
+static uint64_t steps_free(const gennc_sim *sim, uint32_t index) {
+    const gennc_sampling *sampling = &sim->model->samplings[index];
+    const sample_log *log = &sim->core->sample_logs[index];
+    return (log->stored + log->held_count + MAX(sampling->capacity, 1)) * sampling->every -
+           sim->tick;
+}
+
+gennc_status gennc_collect_samples(gennc_sim *sim) {
+    gennc_status failure = GENNC_OK;
     for (uint32_t i = 0; i < sim->model->sampling_count; i++) {
         const gennc_sampling *sampling = &sim->model->samplings[i];
-        sample_log *log = &sim->core->sample_logs[i];
-        if (sim->tick % sampling->every != 0) continue;
-        if (log->held_count == log->capacity) GENNC_TRY(spill(sim, log));
-        GENNC_TRY(read_sample(sim, sampling, log, log->held + log->held_count * log->sample_bytes));
-        log->held_count++;
+        const gennc_status status =
+            sampling->capacity ? empty_ring(sim, sampling, &sim->core->sample_logs[i]) : GENNC_OK;
+        if (status) failure = status;
     }
-    return GENNC_OK;
+    return failure;
 }
 
 gennc_status gennc_step_and_sample(gennc_sim *sim, uint64_t steps) {
@@ -116,17 +164,21 @@ gennc_status gennc_step_and_sample(gennc_sim *sim, uint64_t steps) {
     while (steps > 0) {
         uint64_t stride = steps;
         for (uint32_t i = 0; i < model->sampling_count; i++)
-            stride = MIN(stride, model->samplings[i].every - sim->tick % model->samplings[i].every);
+            stride = MIN(stride, steps_free(sim, i));
         sim->core->outstanding = true;
         GENNC_TRY(model->backend->step(sim, stride));
-        GENNC_TRY(take_due_samples(sim));
+        for (uint32_t i = 0; i < model->sampling_count; i++)
+            if (steps_free(sim, i) == 0)
+                GENNC_TRY((model->samplings[i].capacity ? empty_ring : take_sample)(
+                    sim, &model->samplings[i], &sim->core->sample_logs[i]));
         steps -= stride;
     }
     return GENNC_OK;
 }
 
 gennc_status gennc_flush_samples(gennc_sim *sim) {
-    gennc_status failure = GENNC_OK; // one file that cannot be written must not cost the others
+    // One file that cannot be written must not cost the others.
+    gennc_status failure = gennc_collect_samples(sim);
     for (uint32_t i = 0; sim->tick > 0 && i < sim->model->sampling_count; i++) {
         const gennc_status status = spill(sim, &sim->core->sample_logs[i]);
         if (status) failure = status;

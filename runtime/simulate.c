@@ -19,6 +19,7 @@ static gennc_status refuse_awaited_array(gennc_sim *sim) {
 
 static inline gennc_status check_runnable(gennc_sim *sim) {
     if (sim->core->halted) return gennc_repeat_halt(sim);
+    sim->sound_steps = UINT64_MAX;
     return sim->core->awaited_arrays ? refuse_awaited_array(sim) : GENNC_OK;
 }
 
@@ -45,6 +46,8 @@ gennc_status gennc_update(gennc_sim *sim, const char *group) {
     GENNC_TRY(check_runnable(sim));
     gennc_entry *entry;
     GENNC_TRY(gennc_look_up(sim, &sim->core->update_groups, group, &entry));
+    // Its passes would take the last sample again.
+    if ((int32_t)entry->index == sim->model->after_step) GENNC_TRY(gennc_collect_samples(sim));
     return launched(sim, sim->model->backend->update(sim, entry->index));
 }
 
@@ -69,7 +72,7 @@ gennc_status gennc_flush(gennc_sim *sim) {
 }
 
 gennc_status gennc_run(gennc_sim *sim) {
-    GENNC_TRY(gennc_check_built(sim));
+    GENNC_TRY(gennc_settle(sim));
     GENNC_TRY(gennc_call_host(sim, sim->model->run));
     return gennc_settle(sim);
 }

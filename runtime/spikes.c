@@ -16,25 +16,18 @@ static const char temporary_name[] = "the temporary file of spikes";
 gennc_status gennc_start_recorder(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     gennc_recorder *recorder = &sim->core->recorder;
-    recorder->logs = gennc_allocate(sim, model->population_count, sizeof *recorder->logs, "spikes");
+    recorder->logs = gennc_allocate(sim, model->recording_count, sizeof *recorder->logs, "spikes");
     if (!recorder->logs) return GENNC_ERROR_MEMORY;
-    size_t recorded = 0;
-    for (uint32_t i = 0; i < model->population_count; i++) {
-        if (!model->populations[i].recorded) continue;
-        char *name;
-        if (asprintf(&name, "%s.spikes", model->populations[i].name) < 0)
-            return gennc_out_of_memory(sim, strlen(model->populations[i].name), "names");
-        recorder->logs[i].name = name;
-        recorded++;
-    }
-    recorder->chunk = MAX(LEAST_CHUNK, MIN(GREATEST_CHUNK, BUDGET / MAX(recorded, 1)));
+    for (uint32_t i = 0; i < model->recording_count; i++)
+        recorder->logs[i].name = model->recordings[i].name;
+    recorder->chunk =
+        MAX(LEAST_CHUNK, MIN(GREATEST_CHUNK, BUDGET / MAX(model->recording_count, 1)));
     return GENNC_OK;
 }
 
 void gennc_free_recorder(gennc_sim *sim) {
     gennc_recorder *recorder = &sim->core->recorder;
-    for (uint32_t i = 0; recorder->logs && i < sim->model->population_count; i++) {
-        free(recorder->logs[i].name);
+    for (uint32_t i = 0; recorder->logs && i < sim->model->recording_count; i++) {
         free(recorder->logs[i].held);
         free(recorder->logs[i].chunk_offsets);
     }
@@ -88,14 +81,15 @@ static uint64_t next_spiking_word(const uint64_t *bits, uint64_t word, uint64_t 
     return word;
 }
 
-gennc_status gennc_record_spikes(gennc_sim *sim, uint32_t population, uint64_t first_step,
+gennc_status gennc_record_spikes(gennc_sim *sim, uint32_t recording, uint64_t first_step,
                                  uint64_t steps, const uint64_t *bits) {
     const gennc_model *model = sim->model;
     const size_t chunk = sim->core->recorder.chunk;
-    gennc_spike_log *log = &sim->core->recorder.logs[population];
+    gennc_spike_log *log = &sim->core->recorder.logs[recording];
     if (!log->held) log->held = gennc_allocate(sim, chunk, sizeof *log->held, log->name);
     if (!log->held) return GENNC_ERROR_MEMORY;
-    const uint64_t row_words = gennc_spike_words(model->populations[population].size);
+    const uint64_t row_words =
+        gennc_spike_words(model->populations[model->recordings[recording].population].size);
     const uint64_t end = steps * model->batch_size * row_words;
     for (uint64_t word = 0; (word = next_spiking_word(bits, word, end)) < end; word++) {
         const uint64_t row = word / row_words;
@@ -114,9 +108,8 @@ gennc_status gennc_record_spikes(gennc_sim *sim, uint32_t population, uint64_t f
 gennc_status gennc_flush_spikes(gennc_sim *sim) {
     if (!sim->core->results.path || sim->tick == 0) return GENNC_OK;
     gennc_status failure = GENNC_OK; // one file that cannot be written must not cost the others
-    for (uint32_t i = 0; i < sim->model->population_count; i++) {
-        gennc_spike_log *log = &sim->core->recorder.logs[i];
-        const gennc_status status = log->name ? spill(sim, log) : GENNC_OK;
+    for (uint32_t i = 0; i < sim->model->recording_count; i++) {
+        const gennc_status status = spill(sim, &sim->core->recorder.logs[i]);
         if (status) failure = status;
     }
     return failure;
@@ -125,12 +118,16 @@ gennc_status gennc_flush_spikes(gennc_sim *sim) {
 static gennc_status find_log(gennc_sim *sim, const char *population, gennc_spike_log **log) {
     GENNC_TRY(gennc_settle(sim));
     gennc_entry *entry;
-    GENNC_TRY(gennc_look_up(sim, &sim->core->populations, population, &entry));
-    *log = &sim->core->recorder.logs[entry->index];
-    if ((*log)->name) return GENNC_OK;
-    return gennc_fail(sim, GENNC_ERROR_ARGUMENT,
-                      "the spikes of `%s` are not recorded; add `record %s.spikes;` to the model",
-                      population, population);
+    GENNC_TRY(gennc_look_up(sim, &sim->core->recordings, population, &entry));
+    if (entry->index != UINT32_MAX) {
+        *log = &sim->core->recorder.logs[entry->index];
+        return GENNC_OK;
+    }
+    const int length = (int)strcspn(population, ".");
+    gennc_fail(sim, GENNC_ERROR_ARGUMENT,
+               "the spikes of `%.*s` are not recorded; add `record %.*s.spikes;` to the model",
+               length, population, length, population);
+    return GENNC_ERROR_ARGUMENT;
 }
 
 gennc_status gennc_save_spikes(gennc_sim *sim, const char *population) {

@@ -4,9 +4,9 @@
 
 #include "results.h"
 
-// One population's spikes: the earlier ones on disk, the latest in memory.
+// One recording's spikes or events: the earlier ones on disk, the latest in memory.
 typedef struct {
-    char *name; // "Pop.spikes"; NULL unless it is recorded
+    const char *name;
     uint64_t stored;
     gennc_spike *held;
     size_t held_count;
@@ -15,7 +15,7 @@ typedef struct {
 } gennc_spike_log;
 
 typedef struct {
-    gennc_spike_log *logs; // one for each population
+    gennc_spike_log *logs; // one for each recording
     size_t chunk;          // the most spikes that a log holds in memory
     FILE *temporary;       // full chunks of every log, when the run keeps no results
     uint64_t temporary_bytes;

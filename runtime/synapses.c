@@ -6,9 +6,28 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+bool gennc_has_columns(const gennc_model *model, uint32_t group) {
+    for (const gennc_route *route = model->routes; route < model->routes + model->route_count;
+         route++)
+        if (route->trigger == GENNC_ON_POST && gennc_route_group(model, route) == group)
+            return true;
+    return false;
+}
+
+// UINT32_MAX stands for any more.
+uint32_t gennc_longest_row(const uint64_t *start, uint32_t row_count) {
+    uint64_t longest = 0;
+    for (uint32_t row = 0; row < row_count; row++)
+        longest = MAX(longest, start[row + 1] - start[row]);
+    return (uint32_t)MIN(longest, UINT32_MAX);
+}
+
 gennc_status gennc_set_synapse_count(gennc_sim *sim, uint32_t group, uint64_t count,
                                      uint32_t longest_row) {
     const gennc_synapses *synapses = &sim->model->synapses[group];
+    if (longest_row == UINT32_MAX)
+        return gennc_fail_at(sim, synapses->site, "`%s` has a row of %" PRIu32 " synapses or more",
+                             synapses->name, UINT32_MAX);
     if (synapses->max_connections && longest_row > synapses->max_connections)
         return gennc_fail_at(sim, synapses->site,
                              "`%s` has a row of %" PRIu32 " synapses, but max_connections is "
@@ -16,6 +35,16 @@ gennc_status gennc_set_synapse_count(gennc_sim *sim, uint32_t group, uint64_t co
                              synapses->name, longest_row, synapses->max_connections);
     sim->synapses[group].count = count;
     sim->synapses[group].longest_row = longest_row;
+    const uint64_t slots = synapses->storage == GENNC_ROWS_PADDED
+                               ? (uint64_t)sim->model->populations[synapses->source].size *
+                                     gennc_row_stride(sim, group)
+                               : count;
+    if (slots > UINT32_MAX && gennc_has_columns(sim->model, group))
+        return gennc_fail_at(sim, synapses->site,
+                             "`%s` has %" PRIu64
+                             " synapses, but one with `post_spike_syn` or `post_event_syn` must "
+                             "have fewer than 2^32; split it",
+                             synapses->name, slots);
     for (int32_t i = sim->core->groups[group].first_buffer; i != GENNC_NONE;
          i = sim->core->buffers[i].next_in_group)
         sim->buffers[i].elements = count;
@@ -128,15 +157,15 @@ static gennc_status wire_edges(gennc_sim *sim, uint32_t group, edge_side *pre, e
                              " in `post`; each synapse needs one of both",
                              synapses->name, pre->count, post->count);
     GENNC_TRY(make_rows(sim, group, pre, post));
-    const uint64_t *start = sim->synapses[group].edges.start;
-    uint64_t longest = 0;
-    for (uint32_t row = 0; row < pre->population->size; row++)
-        longest = MAX(longest, start[row + 1] - start[row]);
-    if (longest > UINT32_MAX)
-        return gennc_fail_at(sim, synapses->site,
-                             "`%s` has a row of more than %" PRIu32 " synapses", synapses->name,
-                             UINT32_MAX);
-    return gennc_set_synapse_count(sim, group, pre->count, (uint32_t)longest);
+    const gennc_rows rows = sim->synapses[group].edges;
+    const uint32_t row_count = pre->population->size;
+    if (synapses->drops_repeats) {
+        gennc_drop_repeats(rows, row_count);
+        free(sim->core->groups[group].place);
+        sim->core->groups[group].place = NULL;
+    }
+    return gennc_set_synapse_count(sim, group, rows.start[row_count],
+                                   gennc_longest_row(rows.start, row_count));
 }
 
 gennc_status gennc_wire(gennc_sim *sim, uint32_t group) {
@@ -159,11 +188,13 @@ gennc_status gennc_fetch_rows(gennc_sim *sim, uint32_t group, gennc_rows *fetche
     const uint64_t row_count = sim->model->populations[sim->model->synapses[group].source].size;
     const char *name = sim->model->synapses[group].name;
     const gennc_rows rows = {
-        gennc_allocate(sim, row_count + 1, sizeof *rows.start, name),
-        gennc_allocate(sim, sim->synapses[group].count, sizeof *rows.post, name)};
-    const gennc_status status = rows.start && rows.post
-                                    ? sim->model->backend->read_rows(sim, group, rows)
-                                    : GENNC_ERROR_MEMORY;
+        .start = gennc_allocate(sim, row_count + 1, sizeof *rows.start, name),
+        .post = gennc_allocate(sim, sim->synapses[group].count, sizeof *rows.post, name)};
+    const bool has_bits = sim->model->synapses[group].storage == GENNC_ROWS_BITS;
+    const gennc_status status =
+        rows.start && rows.post
+            ? (has_bits ? gennc_rows_of_bits : sim->model->backend->read_rows)(sim, group, rows)
+            : GENNC_ERROR_MEMORY;
     if (status) {
         free(rows.start);
         free(rows.post);
@@ -187,8 +218,9 @@ gennc_status gennc_read_indices(gennc_sim *sim, const gennc_entry *entry, uint64
     const uint32_t group = entry->index;
     const gennc_synapses *synapses = &sim->model->synapses[group];
     const uint32_t row_count = sim->model->populations[synapses->source].size;
-    gennc_rows *rows = synapses->wiring == GENNC_EDGES ? &sim->synapses[group].edges
-                                                       : &sim->core->groups[group].fetched;
+    gennc_rows *rows = synapses->wiring == GENNC_EDGES && synapses->storage != GENNC_ROWS_PADDED
+                           ? &sim->synapses[group].edges
+                           : &sim->core->groups[group].fetched;
     if (!rows->start) GENNC_TRY(gennc_fetch_rows(sim, group, rows));
     uint32_t row = row_holding(rows, row_count, first);
     for (uint64_t synapse = first; synapse < first + count; synapse++) {

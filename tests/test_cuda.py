@@ -150,7 +150,9 @@ def test_every_strategy_is_forced_somewhere(gennc):
     }
     on_the_cpu = {"lanes=vector", "lanes=one", "targets=narrow", "targets=wide", "storage=joined"}
     on_the_cpu |= {"storage=apart", "delivery=when_due", "delivery=on_arrival"}
-    assert known == {name for name, _ in FORCED} | on_the_cpu | {"neuron_reduction=tiles"}
+    with_matrices = {"bitmask=bits", "bitmask=rows"}
+    on_the_cpu |= {"neuron_reduction=tiles"}
+    assert known == {name for name, _ in FORCED} | on_the_cpu | with_matrices
 
 
 @forced

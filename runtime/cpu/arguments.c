@@ -58,22 +58,26 @@ void cpu_bind_arguments(gennc_sim *sim) {
     }
 }
 
-static bool call_kernel(const gennc_sim *sim, gennc_kernel *const *kernels, int32_t index,
-                        uint32_t block, gennc_work *work, uint64_t order) {
+static bool call_kernel(const gennc_sim *sim, int32_t index, uint32_t block, gennc_work *work,
+                        uint64_t order) {
     cpu_engine *engine = sim->engine;
-    const gennc_call *call = &sim->model->calls[index];
-    kernels[call->kernel](
-        engine->args + (size_t)block * sim->model->binding_count + call->first_binding, work);
-    if (work->fault.site) cpu_note_failure(engine, work->fault, order);
-    return !work->fault.site;
+    const gennc_model *model = sim->model;
+    const gennc_call *call = &model->calls[index];
+    gennc_kernel *const *kernels = call->in_init_code ? model->init_code : model->step_code;
+    kernels[call->kernel](engine->args + (size_t)block * model->binding_count + call->first_binding,
+                          work);
+    if (!work->fault.site) return true;
+    work->fault.steps = work->steps_taken;
+    cpu_note_failure(engine, work->fault, order);
+    work->fault.site = 0;
+    return false;
 }
 
 bool cpu_call_step(const gennc_sim *sim, int32_t call, uint32_t block, gennc_work *work) {
     const cpu_engine *engine = sim->engine;
-    return call_kernel(sim, sim->model->step_code, call, block, work,
-                       work->tick * engine->block_count + block);
+    return call_kernel(sim, call, block, work, work->tick * engine->block_count + block);
 }
 
 bool cpu_call_init(const gennc_sim *sim, int32_t call, gennc_work *work) {
-    return call_kernel(sim, sim->model->init_code, call, 0, work, work->pre + work->begin);
+    return call_kernel(sim, call, 0, work, work->lines ? work->lines[0] : work->pre + work->begin);
 }

@@ -10,13 +10,14 @@ typedef struct {
     const cpu_route *route;
     const gennc_stretch *stretches;
     size_t count;
+    uint32_t part;
 } cpu_load;
 
 // Loads are collected before any is delivered, so that each can be fetched during those before it.
 typedef struct {
     const gennc_sim *sim;
     const cpu_engine *engine;
-    uint32_t block;
+    uint32_t block, part; // the second of the route at hand
     gennc_work *work;
     size_t load_count, stretch_count;
     cpu_load loads[MOST_LOADS];
@@ -26,56 +27,6 @@ typedef struct {
 size_t cpu_queue_count(const gennc_sim *sim, const cpu_projection *layout) {
     const cpu_engine *engine = sim->engine;
     return (size_t)engine->block_count * sim->model->batch_size * (layout->queue_mask + 1);
-}
-
-static void add_stream(cpu_route *route, const void *values, size_t bytes, size_t batch_stride) {
-    if (values && route->stream_count < CPU_MOST_STREAMS)
-        route->streams[route->stream_count++] = (cpu_stream){values, bytes, batch_stride};
-}
-
-static cpu_route route_of(const gennc_sim *sim, const gennc_route *plan) {
-    const gennc_model *model = sim->model;
-    const cpu_engine *engine = sim->engine;
-    const uint32_t group = gennc_route_group(model, plan);
-    const gennc_synapses *leader = &model->synapses[group];
-    const cpu_projection *layout = &engine->projections[plan->projection];
-    const bool is_joined = model->projections[plan->projection].member_count > 1;
-    cpu_route route = {.origin = &engine->populations[gennc_route_origin(model, plan)],
-                       .layout = layout,
-                       .columns = &engine->groups[group].columns,
-                       .slice = is_joined ? NULL : engine->populations[leader->target].slice,
-                       .trigger = plan->trigger,
-                       .list = plan->list,
-                       .delay = plan->delay,
-                       .row_count = model->populations[leader->source].size,
-                       .row_length = model->populations[leader->target].size,
-                       .call = plan->call};
-    if (plan->trigger == GENNC_ON_POST) {
-        add_stream(&route, route.columns->pre, sizeof(uint32_t), 0);
-        add_stream(&route, route.columns->synapse, sizeof(uint32_t), 0);
-        return route;
-    }
-    add_stream(&route, layout->targets, model->wide_targets ? sizeof(uint32_t) : sizeof(uint16_t),
-               0);
-    const gennc_call *call = &model->calls[plan->call];
-    for (uint32_t i = call->first_binding; i < call->first_binding + call->binding_count; i++) {
-        if (model->bindings[i].kind != GENNC_BIND_ADDRESS) continue;
-        const gennc_buffer *buffer = &model->buffers[model->bindings[i].index];
-        const uint64_t count = layout->offsets ? layout->count : buffer->elements;
-        if (buffer->extent == GENNC_PER_SYNAPSE)
-            add_stream(&route, engine->args[i].pointer, gennc_type_bytes(buffer->type),
-                       buffer->batches > 1 ? count : 0);
-    }
-    return route;
-}
-
-void cpu_list_routes(gennc_sim *sim) {
-    const gennc_model *model = sim->model;
-    cpu_engine *engine = sim->engine;
-    engine->route_count = 0;
-    for (uint32_t i = 0; i < model->route_count; i++)
-        if (gennc_route_can_run(model, &model->routes[i]))
-            engine->routes[engine->route_count++] = route_of(sim, &model->routes[i]);
 }
 
 // A kernel fetches ahead for itself, once it has started.
@@ -100,37 +51,33 @@ static bool deliver_loads(cpu_round *round) {
             fetch_start(fetched, work->batch);
         work->stretches = load->stretches;
         work->stretch_count = load->count;
-        work->targets = load->route->layout->targets;
-        work->columns = load->route->columns;
-        work->row_length = load->route->row_length;
-        work->first_post = load->route->slice ? load->route->slice[round->block] : 0;
+        cpu_aim_at_part(work, load->route, load->part);
         if (!cpu_call_step(round->sim, load->route->call, round->block, work)) return false;
     }
     return true;
 }
 
-// Before the first spike could arrive, this wraps round to a slot that is still empty.
-static const uint32_t *arrivals_from(const cpu_round *round, const cpu_route *route,
-                                     uint32_t source_block) {
-    return cpu_spike_list(route->origin, route->list, round->work->batch,
-                          round->work->tick - 1 - route->delay, source_block);
-}
-
-static gennc_stretch row_in_block(const cpu_round *round, const cpu_route *route, uint32_t pre) {
+static inline gennc_stretch row_in_part(const cpu_route *route, uint32_t part, uint32_t pre) {
     const uint64_t *offsets = route->layout->offsets;
     if (offsets) {
-        offsets += (size_t)pre * round->engine->block_count + round->block;
+        offsets += (size_t)pre * route->layout->part_count + part;
         return (gennc_stretch){offsets[0], (uint32_t)(offsets[1] - offsets[0]), pre};
     }
-    const uint32_t *slice = route->slice + round->block;
-    return (gennc_stretch){(uint64_t)pre * route->row_length + slice[0], slice[1] - slice[0], pre};
+    const uint32_t begin = route->cut[part], end = route->cut[part + 1];
+    if (route->lengths)
+        return (gennc_stretch){(uint64_t)pre * route->stride, begin < end ? route->lengths[pre] : 0,
+                               pre};
+    if (!route->reach)
+        return (gennc_stretch){(uint64_t)pre * route->row_length + begin, end - begin, pre};
+    const cpu_reach reach = route->reach[pre];
+    return (gennc_stretch){0, reach.begin < end && reach.end > begin ? route->stride : 0, pre};
 }
 
 // Makes a load of the stretches from `first` on.
 static bool close_load(cpu_round *round, const cpu_route *route, size_t first) {
     if (round->stretch_count == first) return true;
     round->loads[round->load_count++] =
-        (cpu_load){route, round->stretches + first, round->stretch_count - first};
+        (cpu_load){route, round->stretches + first, round->stretch_count - first, round->part};
     return (round->load_count < MOST_LOADS && round->stretch_count < MOST_STRETCHES) ||
            deliver_loads(round);
 }
@@ -149,9 +96,9 @@ static inline bool add_stretch(cpu_round *round, const cpu_route *route, size_t 
 static bool load_arriving_rows(cpu_round *round, const cpu_route *route) {
     size_t first = round->stretch_count;
     for (uint32_t block = 0; block < round->engine->block_count; block++) {
-        const uint32_t *list = arrivals_from(round, route, block);
+        const uint32_t *list = cpu_arrivals(route, round->work, block);
         for (uint32_t i = 1; i <= list[0]; i++)
-            if (!add_stretch(round, route, &first, row_in_block(round, route, list[i])))
+            if (!add_stretch(round, route, &first, row_in_part(route, round->part, list[i])))
                 return false;
     }
     return close_load(round, route, first);
@@ -160,21 +107,27 @@ static bool load_arriving_rows(cpu_round *round, const cpu_route *route) {
 static bool load_all_rows(cpu_round *round, const cpu_route *route) {
     size_t first = round->stretch_count;
     for (uint32_t pre = 0; pre < route->row_count; pre++)
-        if (!add_stretch(round, route, &first, row_in_block(round, route, pre))) return false;
+        if (!add_stretch(round, route, &first, row_in_part(route, round->part, pre))) return false;
     return close_load(round, route, first);
 }
 
-// A column lies wholly in the block of its neuron.
+// A column lies wholly in the part of its neuron.
 static bool load_columns(cpu_round *round, const cpu_route *route) {
-    const uint32_t *list = arrivals_from(round, route, round->block);
     const uint64_t *start = route->columns->start;
+    const uint32_t *cut = route->cut + round->part, *slice = route->origin->slice;
     size_t first = round->stretch_count;
-    for (uint32_t i = 1; i <= list[0]; i++) {
-        const uint32_t post = list[i];
-        const gennc_stretch column =
-            start ? (gennc_stretch){start[post], (uint32_t)(start[post + 1] - start[post]), post}
-                  : (gennc_stretch){0, route->row_count, post};
-        if (!add_stretch(round, route, &first, column)) return false;
+    for (uint32_t block = 0; block < round->engine->block_count; block++) {
+        if (slice[block] >= cut[1] || slice[block + 1] <= cut[0]) continue;
+        const uint32_t *list = cpu_arrivals(route, round->work, block);
+        for (uint32_t i = 1; i <= list[0]; i++) {
+            const uint32_t post = list[i];
+            const gennc_stretch column =
+                start
+                    ? (gennc_stretch){start[post], (uint32_t)(start[post + 1] - start[post]), post}
+                    : (gennc_stretch){0, route->row_count, post};
+            if (post >= cut[0] && post < cut[1] && !add_stretch(round, route, &first, column))
+                return false;
+        }
     }
     return close_load(round, route, first);
 }
@@ -209,7 +162,7 @@ static bool load_queue(cpu_round *round, const cpu_route *route) {
     cpu_queue *queue =
         &queues_of(round, route->layout)[round->work->tick & route->layout->queue_mask];
     if (queue->count == 0) return true;
-    round->loads[round->load_count++] = (cpu_load){route, queue->items, queue->count};
+    round->loads[round->load_count++] = (cpu_load){route, queue->items, queue->count, round->block};
     queue->count = 0;
     return round->load_count < MOST_LOADS || deliver_loads(round);
 }
@@ -218,14 +171,14 @@ static bool load_due_stretches(cpu_round *round, const cpu_route *route) {
     const cpu_projection *layout = route->layout;
     const uint32_t blocks = round->engine->block_count;
     for (uint32_t block = 0; block < blocks; block++) {
-        const uint32_t *list = arrivals_from(round, route, block);
+        const uint32_t *list = cpu_arrivals(route, round->work, block);
         for (uint32_t i = 1; i <= list[0]; i++)
             gennc_prefetch(layout->segments[(size_t)list[i] * blocks + round->block],
                            layout->queue_mask * sizeof(cpu_segment) / 2);
     }
     cpu_queue *queues = queues_of(round, layout);
     for (uint32_t block = 0; block < blocks; block++) {
-        const uint32_t *list = arrivals_from(round, route, block);
+        const uint32_t *list = cpu_arrivals(route, round->work, block);
         for (uint32_t i = 1; i <= list[0]; i++) {
             if (enqueue_row(round, layout, queues, list[i])) continue;
             cpu_note_failure(round->sim->engine, (gennc_fault){0}, 0);
@@ -263,34 +216,26 @@ static void add_spills(const gennc_sim *sim, uint32_t block, const gennc_work *w
         if (spill->tick == work->tick) add_spill(sim, spill, block, work->batch);
 }
 
-static bool follow_routes(const gennc_sim *sim, const cpu_route *route, uint32_t count,
-                          uint32_t block, gennc_work *work) {
-    cpu_round round;
-    begin_round(&round, sim, block, work);
-    for (; count > 0; route++, count--) {
-        const bool loaded = route->layout->queues             ? load_due_stretches(&round, route)
-                            : route->trigger == GENNC_ON_PRE  ? load_arriving_rows(&round, route)
-                            : route->trigger == GENNC_ON_POST ? load_columns(&round, route)
-                                                              : load_all_rows(&round, route);
-        if (!loaded) return false;
-    }
-    return deliver_loads(&round);
+static bool load_part(cpu_round *round, const cpu_route *route) {
+    if (route->layout->queues) return load_due_stretches(round, route);
+    if (route->trigger == GENNC_ON_PRE) return load_arriving_rows(round, route);
+    return route->trigger == GENNC_ON_POST ? load_columns(round, route)
+                                           : load_all_rows(round, route);
 }
 
 bool cpu_deliver(const gennc_sim *sim, uint32_t block, gennc_work *work) {
     const cpu_engine *engine = sim->engine;
     add_spills(sim, block, work);
-    return follow_routes(sim, engine->routes, engine->route_count, block, work);
-}
-
-bool cpu_deliver_everywhere(const gennc_sim *sim, gennc_work *work) {
-    const cpu_engine *engine = sim->engine;
-    for (uint32_t block = 0; block < engine->block_count; block++)
-        add_spills(sim, block, work);
-    for (uint32_t i = 0; i < engine->route_count; i++)
-        for (uint32_t block = 0; block < engine->block_count; block++)
-            if (!follow_routes(sim, &engine->routes[i], 1, block, work)) return false;
-    return true;
+    cpu_round round;
+    begin_round(&round, sim, block, work);
+    for (const cpu_route *route = engine->routes; route < engine->routes + engine->route_count;
+         route++) {
+        if (route->storage == GENNC_ROWS_MADE) continue;
+        for (round.part = cpu_first_part(engine, route, block, work->batch);
+             round.part < route->layout->part_count; round.part += engine->block_count)
+            if (!load_part(&round, route)) return false;
+    }
+    return deliver_loads(&round);
 }
 
 static cpu_spill *spill_for(gennc_sim *sim, uint64_t tick) {
@@ -328,7 +273,7 @@ gennc_status cpu_spill_queues(gennc_sim *sim, uint32_t projection_index) {
         const gennc_route *plan = sim->model->routes;
         while (plan->projection != projection_index)
             plan++;
-        const cpu_route route = route_of(sim, plan);
+        const cpu_route route = cpu_route_of(sim, plan);
         for (uint32_t block = 0; block < engine->block_count; block++) {
             cpu_round round;
             begin_round(&round, sim, block, &work);

@@ -56,27 +56,10 @@ static gennc_status make_tables(gennc_sim *sim) {
 }
 
 static gennc_status make_variables(gennc_sim *sim) {
-    cpu_engine *engine = sim->engine;
     for (uint32_t i = 0; i < sim->model->buffer_count; i++) {
         const gennc_buffer *buffer = &sim->model->buffers[i];
-        cpu_projection *woven = woven_owner(sim, i);
-        if (!woven && buffer->extent != GENNC_INPUT) GENNC_TRY(cpu_make_buffer(sim, i));
-        // Such values are yet to come, so laying the rows out now would be wasted.
-        if (woven &&
-            (buffer->source.origin == GENNC_FROM_LIST || buffer->source.origin == GENNC_FROM_FILE))
-            engine->has_stale_rows = woven->is_stale = true;
-    }
-    return GENNC_OK;
-}
-
-static gennc_status index_columns(gennc_sim *sim) {
-    const gennc_model *model = sim->model;
-    for (const gennc_route *route = model->routes; route < model->routes + model->route_count;
-         route++) {
-        const uint32_t group = gennc_route_group(model, route);
-        gennc_columns *columns = &((cpu_engine *)sim->engine)->groups[group].columns;
-        if (route->trigger == GENNC_ON_POST && !columns->start)
-            GENNC_TRY(gennc_index_columns(sim, group, columns));
+        if (!woven_owner(sim, i) && buffer->extent != GENNC_INPUT)
+            GENNC_TRY(cpu_make_buffer(sim, i));
     }
     return GENNC_OK;
 }
@@ -84,7 +67,6 @@ static gennc_status index_columns(gennc_sim *sim) {
 static gennc_status create(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     GENNC_TRY(make_tables(sim));
-    const cpu_engine *engine = sim->engine;
     for (uint32_t i = 0; i < model->buffer_count; i++)
         if (model->buffers[i].extent == GENNC_ARRAY) GENNC_TRY(cpu_make_buffer(sim, i));
     cpu_bind_arguments(sim);
@@ -92,15 +74,21 @@ static gennc_status create(gennc_sim *sim) {
         GENNC_TRY(cpu_count_rows(sim, group));
     GENNC_TRY(cpu_partition(sim));
     cpu_bind_arguments(sim);
-    GENNC_TRY(make_variables(sim));
-    for (uint32_t i = 0; i < model->projection_count; i++)
-        if (model->synapses[model->projections[i].members[0]].wiring != GENNC_DENSE &&
-            !engine->projections[i].is_stale)
-            GENNC_TRY(cpu_lay_out(sim, i));
-    GENNC_TRY(index_columns(sim));
+    return make_variables(sim);
+}
+
+static gennc_status prepare(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    for (uint32_t i = 0; i < model->projection_count; i++) {
+        const uint32_t group = model->projections[i].members[0];
+        if (model->synapses[group].storage == GENNC_ROWS_SPARSE) GENNC_TRY(cpu_lay_out(sim, i));
+        if (model->synapses[group].storage == GENNC_ROWS_DIAGONAL)
+            GENNC_TRY(cpu_find_reach(sim, group));
+        GENNC_TRY(cpu_index_columns(sim, group));
+    }
     cpu_bind_arguments(sim);
     cpu_list_routes(sim);
-    return cpu_prepare_updates(sim);
+    return cpu_prepare_flat_passes(sim);
 }
 
 static void destroy(gennc_sim *sim) {
@@ -108,19 +96,24 @@ static void destroy(gennc_sim *sim) {
     cpu_engine *engine = sim->engine;
     if (!engine) return;
     cpu_free_pool(engine->pool);
-    for (uint32_t i = 0; engine->projections && i < model->projection_count; i++)
+    for (uint32_t i = 0; engine->projections && i < model->projection_count; i++) {
         cpu_free_layout(sim, i);
+        cpu_free(engine->projections[i].cut);
+    }
+    for (uint32_t i = 0; engine->recorded && i < model->recording_count; i++)
+        cpu_free(engine->recorded[i]);
     for (uint32_t i = 0; engine->groups && i < model->synapse_group_count; i++) {
         cpu_free(engine->groups[i].variables);
-        gennc_free_columns(&engine->groups[i].columns);
+        cpu_free(engine->groups[i].reach);
+        cpu_free_columns(&engine->groups[i].columns);
         if (model->synapses[i].wiring == GENNC_EDGES) continue;
         cpu_free(engine->groups[i].rows.start);
         cpu_free(engine->groups[i].rows.post);
+        cpu_free(engine->groups[i].rows.entry);
     }
     for (uint32_t i = 0; engine->populations && i < model->population_count; i++) {
         cpu_free(engine->populations[i].slice);
         cpu_free(engine->populations[i].spikes);
-        cpu_free(engine->populations[i].recorded);
     }
     for (uint32_t i = 0; engine->buffers && i < model->buffer_count; i++) {
         cpu_free(engine->buffers[i].memory);
@@ -129,9 +122,10 @@ static void destroy(gennc_sim *sim) {
     for (unsigned i = 0; engine->scratch && i < engine->cores; i++)
         cpu_free(engine->scratch[i].bytes);
     cpu_drop_spills(engine, UINT64_MAX);
-    void *const rest[] = {
-        engine->routes,  engine->projections, engine->groups, engine->populations, engine->buffers,
-        engine->scratch, engine->args,        engine->inputs, engine->partials,    engine};
+    void *const rest[] = {engine->routes,      engine->projections, engine->groups,
+                          engine->populations, engine->buffers,     engine->scratch,
+                          engine->args,        engine->inputs,      engine->partials,
+                          engine->recorded,    engine->workshops,   engine};
     for (size_t i = 0; i < sizeof rest / sizeof *rest; i++)
         cpu_free(rest[i]);
     sim->engine = NULL;
@@ -178,6 +172,7 @@ static gennc_status find_extremes(gennc_sim *sim, uint32_t index, double *least,
 const gennc_backend gennc_cpu_backend = {
     .name = "C",
     .create = create,
+    .prepare = prepare,
     .destroy = destroy,
     .step = cpu_step,
     .update = cpu_update,

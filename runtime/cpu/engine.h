@@ -24,7 +24,7 @@ typedef struct {
     uint32_t *spikes;
     size_t slot_words, list_words;
     uint32_t slot_mask;
-    uint64_t *recorded; // bits that wait for gennc_record_spikes
+
 } cpu_population;
 
 // The synapses of a row that share a block and a dendritic delay.
@@ -43,7 +43,9 @@ typedef struct {
 typedef struct {
     bool is_woven, is_stale;
     uint64_t count;
-    uint64_t *offsets; // [pre][block], and the end
+    // Its parts are the blocks, unless it has a cut of its own: where each part's targets begin.
+    uint32_t part_count, *cut;
+    uint64_t *offsets; // [pre][part], and the end
     void *targets;     // from the block's first neuron; if joined, from the start of its inputs
     const cpu_segment **segments; // [pre][block], if delivered when due
     cpu_segment **segment_chunks; // what those point into
@@ -57,14 +59,36 @@ typedef struct {
     size_t bytes, batch_stride;
 } cpu_stream;
 
+// The range of a row's targets.
+typedef struct {
+    uint32_t begin, end;
+} cpu_reach;
+
+// The other ends of some synapses, and their places in the kernel if there is one.
+typedef struct {
+    uint32_t *other, *entry;
+} cpu_links;
+
+static inline cpu_links cpu_links_from(cpu_links links, ptrdiff_t first) {
+    // The result may lie outside the arrays, to be indexed back into them.
+    const uintptr_t bytes = (uintptr_t)first * sizeof(uint32_t);
+    return (cpu_links){(uint32_t *)((uintptr_t)links.other + bytes),
+                       links.entry ? (uint32_t *)((uintptr_t)links.entry + bytes) : NULL};
+}
+
 // What a step needs to know of a route, in one place.
 typedef struct {
     const cpu_population *origin;
     const cpu_projection *layout;
     const gennc_columns *columns;
-    const uint32_t *slice; // of the target; NULL if joined
+    const uint32_t *cut; // where each part's targets begin; NULL if joined
+    const void *targets;
+    const uint32_t *lengths; // of padded rows
+    const cpu_reach *reach;  // of diagonal rows
     gennc_trigger trigger;
-    uint32_t list, delay, row_count, row_length, stream_count;
+    gennc_storage storage;
+    uint32_t group, list, delay, row_count, row_length, stream_count;
+    uint32_t stride; // between padded rows, or the number of diagonals
     int32_t call;
     cpu_stream streams[CPU_MOST_STREAMS];
 } cpu_route;
@@ -72,6 +96,8 @@ typedef struct {
 typedef struct {
     gennc_rows rows;       // `post` is NULL where rows are made again when needed
     gennc_columns columns; // if some route goes along them
+    bool has_stale_columns;
+    cpu_reach *reach; // of diagonal rows
     uint32_t projection;
     uint32_t *variables, variable_count; // its per-synapse buffers
 } cpu_group;
@@ -103,7 +129,8 @@ typedef struct {
     bool by_batch;          // whether threads share out batch instances, not blocks
     bool is_serial;         // whether a step prints or writes arrays
     bool is_split;          // whether all synapses must finish before any neuron starts
-    bool feeds_pre;         // whether synapses add to neurons of other blocks
+    uint64_t made_capacity; // synapses that are made at once; 0 if no route makes its rows
+    uint32_t *workshops;    // where each thread makes them
     uint32_t block_count;
     uint32_t window; // steps within which no spike reaches another neuron
     double step_cost;
@@ -114,6 +141,7 @@ typedef struct {
     bool has_stale_rows;
     gennc_arg *args; // [block][binding]
 
+    uint64_t **recorded; // for each recording, bits that wait for gennc_record_spikes
     uint64_t record_capacity, record_count; // in steps
     gennc_arg *partials;                    // of the pass in progress
     cpu_scratch *scratch;                   // one for each core
@@ -157,6 +185,9 @@ void *cpu_scratch_for(const cpu_share *share, size_t bytes);
         if (!(pointer)) return gennc_out_of_memory(sim, (count) * sizeof *(pointer), what);        \
     } while (0)
 
+// What a core does in a cycle, roughly, in the units of a kernel's cost.
+#define CPU_OPERATIONS_PER_CYCLE 8.0
+
 // threads.c
 typedef void cpu_task(const cpu_share *share, void *context);
 gennc_status cpu_make_pool(gennc_sim *sim);
@@ -187,33 +218,74 @@ void *cpu_allocate_inputs(const gennc_sim *sim);
 
 // rows.c
 gennc_status cpu_count_rows(gennc_sim *sim, uint32_t group);
-// Writes the postsynaptic neurons of up to CPU_CHUNK_ROWS rows. False after a fault.
+// Makes up to CPU_CHUNK_ROWS rows, one after another in `links`. Each is false after a fault.
+bool cpu_make_listed_rows(const gennc_sim *sim, uint32_t group, const uint32_t *rows,
+                          uint32_t count, cpu_links links);
 bool cpu_make_rows(const gennc_sim *sim, uint32_t group, uint32_t first, uint32_t last,
-                   uint32_t *post);
+                   cpu_links links);
+// The same into the share's scratch memory. Dense rows need none.
+bool cpu_borrow_rows(const cpu_share *share, uint32_t group, uint32_t first, uint32_t last,
+                     cpu_links *links);
 gennc_status cpu_read_rows(gennc_sim *sim, uint32_t group, gennc_rows rows);
+gennc_status cpu_find_reach(gennc_sim *sim, uint32_t group);
 uint32_t cpu_row_count(const gennc_sim *sim, uint32_t group);
 uint32_t cpu_chunk_count(uint32_t rows);
 uint32_t cpu_chunk_end(uint32_t first, uint32_t rows);
+
+// columns.c
+gennc_status cpu_index_columns(gennc_sim *sim, uint32_t group);
+void cpu_free_columns(gennc_columns *columns);
 
 // initialise.c
 // Makes the buffer, if that has not happened yet, with its constant or its initialiser's values.
 gennc_status cpu_make_buffer(gennc_sim *sim, uint32_t buffer_index);
 // The same values for some rows of one batch instance. False after a fault.
 bool cpu_initialise_rows(const gennc_sim *sim, uint32_t buffer, uint32_t first, uint32_t last,
-                         uint32_t *post, void *values);
+                         cpu_links links, void *values);
 
 // weave.c
 gennc_status cpu_lay_out(gennc_sim *sim, uint32_t projection_index);
 void cpu_free_layout(gennc_sim *sim, uint32_t projection_index);
 
-// deliver.c
-size_t cpu_queue_count(const gennc_sim *sim, const cpu_projection *layout);
+// routes.c
+cpu_route cpu_route_of(const gennc_sim *sim, const gennc_route *plan);
+// What any walk along a group's whole rows needs.
+cpu_route cpu_rows_of(const gennc_sim *sim, uint32_t group);
 // Once the arguments are bound.
 void cpu_list_routes(gennc_sim *sim);
+
+// The first of a route's parts that a block delivers; the others are block_count apart.
+static inline uint32_t cpu_first_part(const cpu_engine *engine, const cpu_route *route,
+                                      uint32_t block, uint32_t batch) {
+    return route->layout->cut ? (block + route->group + batch) % engine->block_count : block;
+}
+
+static inline void cpu_aim_at_part(gennc_work *work, const cpu_route *route, uint32_t part) {
+    work->targets = route->targets;
+    work->columns = route->columns;
+    work->row_length = route->row_length;
+    work->part = part;
+    work->first_post = route->cut ? route->cut[part] : 0;
+    work->post_count = route->cut ? route->cut[part + 1] - route->cut[part] : 0;
+}
+
+// Before the first spike could arrive, this wraps round to a slot that is still empty.
+static inline const uint32_t *cpu_arrivals(const cpu_route *route, const gennc_work *work,
+                                           uint32_t source_block) {
+    return cpu_spike_list(route->origin, route->list, work->batch, work->tick - 1 - route->delay,
+                          source_block);
+}
+
+// procedural.c
+// Delivers along the rows that must first be made, for one batch instance and all blocks. With one
+// thread it runs within a task, and notes its failure; with more it runs tasks of its own.
+gennc_status cpu_deliver_made(const cpu_share *share, unsigned threads, const gennc_work *work);
+
+// deliver.c
+size_t cpu_queue_count(const gennc_sim *sim, const cpu_projection *layout);
 // Adds to a block's inputs all that is due in work->tick. False after a failure.
 bool cpu_deliver(const gennc_sim *sim, uint32_t block, gennc_work *work);
-// The same for all blocks, a route at a time, so that no sum of addToPre depends on the blocks.
-bool cpu_deliver_everywhere(const gennc_sim *sim, gennc_work *work);
+
 // Works out what waits in a projection's queues, and empties them.
 gennc_status cpu_spill_queues(gennc_sim *sim, uint32_t projection_index);
 void cpu_drop_spills(cpu_engine *engine, uint64_t before_tick);
@@ -222,8 +294,12 @@ void cpu_drop_spills(cpu_engine *engine, uint64_t before_tick);
 gennc_status cpu_step(gennc_sim *sim, uint64_t steps);
 gennc_status cpu_hand_over_spikes(gennc_sim *sim);
 
+// flat_pass.c and row_pass.c. `clock` has the times that kernels read.
+gennc_status cpu_prepare_flat_passes(gennc_sim *sim);
+gennc_status cpu_flat_pass(gennc_sim *sim, const gennc_pass *pass, gennc_work clock);
+gennc_status cpu_row_pass(gennc_sim *sim, const gennc_pass *pass, gennc_work clock);
+
 // update.c
-gennc_status cpu_prepare_updates(gennc_sim *sim);
 gennc_status cpu_update(gennc_sim *sim, uint32_t group_index);
 
 #endif

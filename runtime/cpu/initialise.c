@@ -23,7 +23,7 @@ static void fill_constant(const gennc_buffer *buffer, void *values, size_t count
 }
 
 bool cpu_initialise_rows(const gennc_sim *sim, uint32_t index, uint32_t first, uint32_t last,
-                         uint32_t *post, void *values) {
+                         cpu_links links, void *values) {
     const gennc_buffer *buffer = &sim->model->buffers[index];
     const uint64_t *start = ((const cpu_engine *)sim->engine)->groups[buffer->owner].rows.start;
     if (buffer->source.origin != GENNC_FROM_KERNEL) {
@@ -34,7 +34,9 @@ bool cpu_initialise_rows(const gennc_sim *sim, uint32_t index, uint32_t first, u
     for (work.pre = first; work.pre < last; work.pre++) {
         const uint64_t offset = start[work.pre] - start[first];
         work.end = start[work.pre + 1] - start[work.pre];
-        work.others = post + offset;
+        const cpu_links row = cpu_links_from(links, (ptrdiff_t)offset);
+        work.others = row.other;
+        work.entries = row.entry;
         work.out = (char *)values + offset * gennc_type_bytes(buffer->type);
         if (!cpu_call_init(sim, buffer->source.call, &work)) return false;
     }
@@ -52,9 +54,9 @@ static void initialise_synapses(const cpu_share *share, void *context) {
     for (uint64_t chunk = cpu_share_begin(share, chunks); chunk < cpu_share_end(share, chunks);
          chunk++) {
         const uint32_t first = (uint32_t)chunk * CPU_CHUNK_ROWS, last = cpu_chunk_end(first, rows);
-        uint32_t *post = cpu_scratch_for(share, (start[last] - start[first]) * sizeof *post);
-        if (!post || !cpu_make_rows(sim, group, first, last, post) ||
-            !cpu_initialise_rows(sim, index, first, last, post,
+        cpu_links links;
+        if (!cpu_borrow_rows(share, group, first, last, &links) ||
+            !cpu_initialise_rows(sim, index, first, last, links,
                                  values + start[first] * gennc_type_bytes(buffer->type)))
             return;
     }

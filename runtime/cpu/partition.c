@@ -1,12 +1,14 @@
 // Chooses the number of threads, cuts the populations into blocks, and makes what each block owns.
 #include "engine.h"
 
-enum { NARROW_SLOTS = 65536, LONGEST_WINDOW = 64, RECORD_BYTES = 1 << 20 };
+#include <sys/param.h>
+
+enum { NARROW_SLOTS = 65536, LONGEST_WINDOW = 64, RECORD_BYTES = 1 << 20, LEAST_MADE = 1 << 17 };
 
 // Costs are in cycles, at a guessed rate of firing.
 #define TYPICAL_HZ 10.0
 #define CYCLES_PER_EVENT 2.0
-#define OPERATIONS_PER_CYCLE 8.0
+#define CYCLES_PER_MADE_EVENT 30.0
 
 static uint64_t round_up(uint64_t count, uint64_t multiple) {
     return (count + multiple - 1) / multiple * multiple;
@@ -20,19 +22,26 @@ static void survey(gennc_sim *sim) {
          route++) {
         const gennc_projection *projection = &model->projections[route->projection];
         engine->is_serial |= model->calls[route->call].serial;
-        engine->feeds_pre |= route->feeds_pre;
+
         if (route->slack < engine->window) engine->window = route->slack;
         const double share =
             route->trigger == GENNC_ON_EVERY_STEP ? 1 : TYPICAL_HZ * model->dt / 1000;
+        const bool is_made = model->synapses[projection->members[0]].storage == GENNC_ROWS_MADE;
+        const double cycles = is_made ? CYCLES_PER_MADE_EVENT : CYCLES_PER_EVENT;
         for (uint32_t i = 0; i < projection->member_count; i++)
             engine->step_cost +=
-                (double)sim->synapses[projection->members[i]].count * share * CYCLES_PER_EVENT;
+                (double)gennc_likely_synapses(sim, projection->members[i]) * share * cycles;
+        if (is_made)
+            engine->made_capacity =
+                MAX(engine->made_capacity,
+                    MAX(LEAST_MADE, (uint64_t)CPU_CHUNK_ROWS *
+                                        sim->synapses[projection->members[0]].longest_row));
     }
     for (uint32_t i = 0; i < model->population_count; i++) {
         const gennc_population *population = &model->populations[i];
         if (population->call == GENNC_NONE) continue;
         engine->is_serial |= model->calls[population->call].serial;
-        engine->step_cost += population->size * (double)population->cost / OPERATIONS_PER_CYCLE;
+        engine->step_cost += population->size * (double)population->cost / CPU_OPERATIONS_PER_CYCLE;
     }
     engine->step_cost *= model->batch_size;
     engine->is_split = engine->window == 0 || engine->is_serial;
@@ -102,6 +111,20 @@ void *cpu_allocate_inputs(const gennc_sim *sim) {
                         engine->input_stride * engine->scalar_bytes, true);
 }
 
+// The most places that sparse targets must tell apart. Some groups keep their inputs to themselves.
+static size_t widest_block(const gennc_sim *sim, uint32_t blocks) {
+    const cpu_engine *engine = sim->engine;
+    size_t widest = engine->input_stride;
+    for (const gennc_synapses *group = sim->model->synapses;
+         group < sim->model->synapses + sim->model->synapse_group_count; group++) {
+        const uint32_t *slice = engine->populations[group->target].slice;
+        for (uint32_t block = 0;
+             group->storage == GENNC_ROWS_SPARSE && !group->part_size && block < blocks; block++)
+            widest = MAX(widest, slice[block + 1] - slice[block]);
+    }
+    return widest;
+}
+
 static gennc_status cut_blocks(gennc_sim *sim, unsigned sharers) {
     cpu_engine *engine = sim->engine;
     const size_t most_slots = sim->model->wide_targets ? UINT32_MAX : NARROW_SLOTS;
@@ -109,8 +132,9 @@ static gennc_status cut_blocks(gennc_sim *sim, unsigned sharers) {
     for (;;) {
         GENNC_TRY(cut_slices(sim, blocks));
         GENNC_TRY(place_inputs(sim, blocks));
-        if (engine->input_stride <= most_slots) break;
-        blocks = (uint32_t)round_up(blocks * engine->input_stride / most_slots + 1, sharers);
+        const size_t widest = widest_block(sim, blocks);
+        if (widest <= most_slots) break;
+        blocks = (uint32_t)round_up(blocks * widest / most_slots + 1, sharers);
     }
     engine->block_count = blocks;
     cpu_free(engine->args);
@@ -147,26 +171,44 @@ static gennc_status make_spike_lists(gennc_sim *sim) {
     return GENNC_OK;
 }
 
+static gennc_status cut_parts(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    const cpu_engine *engine = sim->engine;
+    for (uint32_t i = 0; i < model->projection_count; i++) {
+        const gennc_synapses *group = &model->synapses[model->projections[i].members[0]];
+        const uint32_t targets = model->populations[group->target].size;
+        cpu_projection *layout = &engine->projections[i];
+        layout->part_count =
+            group->part_size ? (targets - 1) / group->part_size + 1 : engine->block_count;
+        if (!group->part_size) continue;
+        CPU_NEW(sim, layout->cut, layout->part_count + 1, "slices");
+        for (uint32_t part = 0; part <= layout->part_count; part++)
+            layout->cut[part] = MIN(part * group->part_size, targets);
+    }
+    return GENNC_OK;
+}
+
 static gennc_status make_recorders(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     cpu_engine *engine = sim->engine;
     uint64_t words = 0;
-    for (uint32_t i = 0; i < model->population_count; i++)
-        if (model->populations[i].recorded)
-            words += model->batch_size * gennc_spike_words(model->populations[i].size);
+    for (uint32_t i = 0; i < model->recording_count; i++)
+        words += gennc_step_words(model, i);
     engine->record_capacity = words == 0 ? UINT64_MAX : RECORD_BYTES / sizeof(uint64_t) / words + 1;
-    for (uint32_t i = 0; i < model->population_count; i++)
-        if (model->populations[i].recorded)
-            CPU_NEW(sim, engine->populations[i].recorded,
-                    engine->record_capacity * model->batch_size *
-                        gennc_spike_words(model->populations[i].size),
-                    "spike recording");
+    CPU_NEW(sim, engine->recorded, model->recording_count, "tables");
+    for (uint32_t i = 0; i < model->recording_count; i++)
+        CPU_NEW(sim, engine->recorded[i], engine->record_capacity * gennc_step_words(model, i),
+                "spike recording");
     return GENNC_OK;
 }
 
 gennc_status cpu_partition(gennc_sim *sim) {
     survey(sim);
     GENNC_TRY(cut_blocks(sim, choose_threads(sim)));
+    cpu_engine *engine = sim->engine;
+    CPU_NEW(sim, engine->workshops,
+            2 * engine->made_capacity * (engine->by_batch ? sim->threads : 1), "procedural rows");
+    GENNC_TRY(cut_parts(sim));
     GENNC_TRY(make_spike_lists(sim));
     return make_recorders(sim);
 }

@@ -22,13 +22,28 @@ uint32_t cpu_chunk_end(uint32_t first, uint32_t rows) {
 
 // What a snippet makes: rows, or columns.
 typedef struct {
-    int32_t call;
-    uint32_t count;
+    uint32_t group, count;
     gennc_rows lines;
 } cpu_lines;
 
+// Up to CPU_CHUNK_ROWS of them. The rest of the list is there for a vector to load.
+typedef struct {
+    uint32_t list[CPU_CHUNK_ROWS], count;
+} cpu_chunk;
+
+static cpu_chunk chunk_from(uint32_t first, uint32_t last) {
+    cpu_chunk chunk = {.count = last - first};
+    for (uint32_t i = 0; i < chunk.count; i++)
+        chunk.list[i] = first + i;
+    return chunk;
+}
+
+static int32_t snippet_of(const gennc_sim *sim, uint32_t group) {
+    return sim->model->synapses[group].build;
+}
+
 static gennc_status for_lines(gennc_sim *sim, cpu_lines *lines, cpu_task *task) {
-    const bool is_serial = sim->model->calls[lines->call].serial;
+    const bool is_serial = sim->model->calls[snippet_of(sim, lines->group)].serial;
     return cpu_parallel(sim,
                         is_serial ? 1 : cpu_threads_for(sim->engine, lines->count * CYCLES_PER_ROW),
                         task, lines);
@@ -40,37 +55,65 @@ static void count_lines(const cpu_share *share, void *context) {
          chunk += share->count) {
         const uint32_t first = chunk * CPU_CHUNK_ROWS, last = cpu_chunk_end(first, lines->count);
         uint32_t lengths[CPU_CHUNK_ROWS] = {0};
-        if (!cpu_call_init(share->sim, lines->call,
-                           &(gennc_work){.begin = first, .end = last, .cursors = lengths}))
+        const cpu_chunk own = chunk_from(first, last);
+        if (!cpu_call_init(share->sim, snippet_of(share->sim, lines->group),
+                           &(gennc_work){.end = own.count, .lines = own.list, .cursors = lengths}))
             return;
         for (uint32_t line = first; line < last; line++)
             lines->lines.start[line + 1] = lengths[line - first];
     }
 }
 
-static int compare_neurons(const void *left, const void *right) {
-    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+static uint64_t key_of(cpu_links line, size_t i) {
+    return (uint64_t)line.other[i] << 32 | (line.entry ? line.entry[i] : 0);
+}
+
+static int compare_keys(const void *left, const void *right) {
+    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
     return (a > b) - (a < b);
 }
 
-static void sort_line(uint32_t *neurons, size_t count) {
+static bool is_sorted(cpu_links line, size_t count) {
     size_t sorted = 1;
-    while (sorted < count && neurons[sorted - 1] <= neurons[sorted])
+    while (sorted < count && (line.other[sorted - 1] < line.other[sorted] ||
+                              key_of(line, sorted - 1) <= key_of(line, sorted)))
         sorted++;
-    if (sorted < count) qsort(neurons, count, sizeof *neurons, compare_neurons);
+    return sorted >= count;
 }
 
-static bool make_lines(const gennc_sim *sim, int32_t call, const uint64_t *start, uint32_t first,
-                       uint32_t last, uint32_t *others) {
-    uint32_t cursors[CPU_CHUNK_ROWS] = {0};
-    for (uint32_t line = first; line < last; line++)
-        cursors[line - first] = (uint32_t)(start[line] - start[first]);
-    if (!cpu_call_init(
-            sim, call,
-            &(gennc_work){.begin = first, .end = last, .cursors = cursors, .others = others}))
+// By neuron, and then by place in the kernel. False if memory runs out.
+static bool sort_line(cpu_links line, size_t count) {
+    if (is_sorted(line, count)) return true;
+    uint64_t *keys = malloc(count * sizeof *keys);
+    if (!keys) return false;
+    for (size_t i = 0; i < count; i++)
+        keys[i] = key_of(line, i);
+    qsort(keys, count, sizeof *keys, compare_keys);
+    for (size_t i = 0; i < count; i++) {
+        line.other[i] = (uint32_t)(keys[i] >> 32);
+        if (line.entry) line.entry[i] = (uint32_t)keys[i];
+    }
+    free(keys);
+    return true;
+}
+
+static bool make_lines(const gennc_sim *sim, uint32_t group, const uint64_t *start,
+                       const cpu_chunk *chunk, cpu_links links) {
+    uint32_t cursors[CPU_CHUNK_ROWS + 1] = {0};
+    for (uint32_t i = 0; i < chunk->count; i++)
+        cursors[i + 1] = cursors[i] + (uint32_t)(start[chunk->list[i] + 1] - start[chunk->list[i]]);
+    gennc_work work = {.end = chunk->count,
+                       .lines = chunk->list,
+                       .cursors = cursors,
+                       .others = links.other,
+                       .entries = links.entry};
+    if (!cpu_call_init(sim, snippet_of(sim, group), &work)) return false;
+    // Each cursor has moved to the end of its line.
+    for (uint32_t i = 0, begin = 0; i < chunk->count; begin = cursors[i++]) {
+        if (sort_line(cpu_links_from(links, begin), cursors[i] - begin)) continue;
+        cpu_note_failure(sim->engine, (gennc_fault){0}, 0);
         return false;
-    for (uint32_t line = first; line < last; line++)
-        sort_line(others + (start[line] - start[first]), start[line + 1] - start[line]);
+    }
     return true;
 }
 
@@ -80,10 +123,19 @@ static void fill_lines(const cpu_share *share, void *context) {
     for (uint32_t chunk = share->index; chunk < cpu_chunk_count(lines->count);
          chunk += share->count) {
         const uint32_t first = chunk * CPU_CHUNK_ROWS;
-        if (!make_lines(share->sim, lines->call, start, first, cpu_chunk_end(first, lines->count),
-                        lines->lines.post + start[first]))
+        const cpu_chunk own = chunk_from(first, cpu_chunk_end(first, lines->count));
+        const cpu_links all = {lines->lines.post, lines->lines.entry};
+        if (!make_lines(share->sim, lines->group, start, &own,
+                        cpu_links_from(all, (ptrdiff_t)start[first])))
             return;
     }
+}
+
+static gennc_status allocate_links(gennc_sim *sim, const gennc_synapses *group, gennc_rows *rows,
+                                   uint64_t count) {
+    CPU_NEW(sim, rows->post, count, group->name);
+    if (group->kernel_rank > 0) CPU_NEW(sim, rows->entry, count, group->name);
+    return GENNC_OK;
 }
 
 static gennc_status build_lines(gennc_sim *sim, const gennc_synapses *group, cpu_lines *lines,
@@ -95,7 +147,7 @@ static gennc_status build_lines(gennc_sim *sim, const gennc_synapses *group, cpu
         return gennc_fail_at(sim, group->site, "a neuron has more than %u synapses in `%s`", most,
                              group->name);
     if (!keep) return GENNC_OK;
-    CPU_NEW(sim, lines->lines.post, lines->lines.start[lines->count], group->name);
+    GENNC_TRY(allocate_links(sim, group, &lines->lines, lines->lines.start[lines->count]));
     return for_lines(sim, lines, fill_lines);
 }
 
@@ -105,14 +157,18 @@ static gennc_status transpose(gennc_sim *sim, uint32_t group, const cpu_lines *c
     const uint64_t *start = columns->lines.start;
     const uint32_t *pre = columns->lines.post;
     CPU_NEW(sim, rows->start, (size_t)row_count + 2, sim->model->synapses[group].name);
-    CPU_NEW(sim, rows->post, start[columns->count], sim->model->synapses[group].name);
+    GENNC_TRY(allocate_links(sim, &sim->model->synapses[group], rows, start[columns->count]));
     // Counted two places on, each entry is first its row's cursor and then the next row's start.
     for (uint64_t i = 0; i < start[columns->count]; i++)
         rows->start[pre[i] + 2]++;
     gennc_accumulate_rows(rows->start + 1, row_count);
-    for (uint32_t column = 0; column < columns->count; column++)
-        for (uint64_t i = start[column]; i < start[column + 1]; i++)
-            rows->post[rows->start[pre[i] + 1]++] = column;
+    for (uint32_t column = 0; column < columns->count; column++) {
+        for (uint64_t i = start[column]; i < start[column + 1]; i++) {
+            const uint64_t at = rows->start[pre[i] + 1]++;
+            rows->post[at] = column;
+            if (rows->entry) rows->entry[at] = columns->lines.entry[i];
+        }
+    }
     return GENNC_OK;
 }
 
@@ -129,19 +185,26 @@ static bool is_repeatable(const gennc_model *model, int32_t index) {
 
 static gennc_status build_from_snippet(gennc_sim *sim, uint32_t index, gennc_rows *rows) {
     const gennc_synapses *group = &sim->model->synapses[index];
-    if (group->wiring == GENNC_BY_ROW) {
-        cpu_lines lines = {.call = group->build, .count = cpu_row_count(sim, index)};
-        const gennc_status status =
-            build_lines(sim, group, &lines, !is_repeatable(sim->model, group->build));
+    const bool is_stored =
+        group->storage == GENNC_ROWS_SPARSE || group->storage == GENNC_ROWS_PADDED;
+    const bool by_row = group->wiring == GENNC_BY_ROW;
+    cpu_lines lines = {
+        index, .count = sim->model->populations[by_row ? group->source : group->target].size};
+    const bool keep =
+        is_stored && (!by_row || group->drops_repeats || !is_repeatable(sim->model, group->build));
+    gennc_status status = build_lines(sim, group, &lines, keep);
+    if (by_row) {
         *rows = lines.lines;
         return status;
     }
-    cpu_lines columns = {.call = group->build,
-                         .count = sim->model->populations[group->target].size};
-    gennc_status status = build_lines(sim, group, &columns, true);
-    if (status == GENNC_OK) status = transpose(sim, index, &columns, rows);
-    cpu_free(columns.lines.start);
-    cpu_free(columns.lines.post);
+    // Bits need no rows, only a rough count.
+    if (status == GENNC_OK && keep)
+        status = transpose(sim, index, &lines, rows);
+    else if (status == GENNC_OK)
+        sim->synapses[index].count = lines.lines.start[lines.count];
+    cpu_free(lines.lines.start);
+    cpu_free(lines.lines.post);
+    cpu_free(lines.lines.entry);
     return status;
 }
 
@@ -160,39 +223,79 @@ gennc_status cpu_count_rows(gennc_sim *sim, uint32_t group) {
         return GENNC_OK;
     }
     GENNC_TRY(build_from_snippet(sim, group, rows));
-    uint64_t longest = 0;
-    for (uint32_t row = 0; row < row_count; row++)
-        if (rows->start[row + 1] - rows->start[row] > longest)
-            longest = rows->start[row + 1] - rows->start[row];
-    return gennc_set_synapse_count(sim, group, rows->start[row_count], (uint32_t)longest);
+    if (!rows->start) return GENNC_OK;
+    if (synapses->drops_repeats) gennc_drop_repeats(*rows, row_count);
+    return gennc_set_synapse_count(sim, group, rows->start[row_count],
+                                   gennc_longest_row(rows->start, row_count));
+}
+
+bool cpu_make_listed_rows(const gennc_sim *sim, uint32_t group, const uint32_t *rows,
+                          uint32_t count, cpu_links links) {
+    cpu_chunk chunk = {.count = count};
+    memcpy(chunk.list, rows, count * sizeof *rows);
+    return make_lines(sim, group, ((const cpu_engine *)sim->engine)->groups[group].rows.start,
+                      &chunk, links);
 }
 
 bool cpu_make_rows(const gennc_sim *sim, uint32_t group, uint32_t first, uint32_t last,
-                   uint32_t *post) {
-    const gennc_synapses *synapses = &sim->model->synapses[group];
+                   cpu_links links) {
     const gennc_rows *rows = &((const cpu_engine *)sim->engine)->groups[group].rows;
-    if (rows->start[last] == rows->start[first]) return true;
-    if (rows->post) {
-        memcpy(post, rows->post + rows->start[first],
-               (rows->start[last] - rows->start[first]) * sizeof *post);
-    } else if (synapses->wiring == GENNC_DENSE) {
-        for (uint32_t row = first; row < last; row++)
-            for (uint32_t neuron = 0; neuron < sim->model->populations[synapses->target].size;
-                 neuron++)
-                *post++ = neuron;
-    } else {
-        return make_lines(sim, synapses->build, rows->start, first, last, post);
+    const size_t bytes = (rows->start[last] - rows->start[first]) * sizeof(uint32_t);
+    if (bytes == 0) return true;
+    if (!rows->post) {
+        const cpu_chunk chunk = chunk_from(first, last);
+        return make_lines(sim, group, rows->start, &chunk, links);
     }
+    memcpy(links.other, rows->post + rows->start[first], bytes);
+    if (rows->entry) memcpy(links.entry, rows->entry + rows->start[first], bytes);
     return true;
 }
 
+bool cpu_borrow_rows(const cpu_share *share, uint32_t group, uint32_t first, uint32_t last,
+                     cpu_links *links) {
+    const gennc_synapses *synapses = &share->sim->model->synapses[group];
+    const uint64_t *start = share->engine->groups[group].rows.start,
+                   count = start[last] - start[first];
+    *links = (cpu_links){0};
+    if (synapses->wiring == GENNC_DENSE) return true;
+    links->other = cpu_scratch_for(share, 2 * count * sizeof(uint32_t));
+    if (!links->other) return false;
+    if (synapses->kernel_rank > 0) links->entry = links->other + count;
+    return cpu_make_rows(share->sim, group, first, last, *links);
+}
+
+// Copies every row's targets into `lines`, or if that has no room for them, notes the row's reach.
+static void visit_rows(const cpu_share *share, void *context) {
+    const cpu_lines *lines = context;
+    const cpu_group *group = &share->engine->groups[lines->group];
+    for (uint32_t chunk = share->index; chunk < cpu_chunk_count(lines->count);
+         chunk += share->count) {
+        const uint32_t first = chunk * CPU_CHUNK_ROWS, last = cpu_chunk_end(first, lines->count);
+        const uint64_t *start = group->rows.start;
+        cpu_links links;
+        if (!cpu_borrow_rows(share, lines->group, first, last, &links)) return;
+        if (lines->lines.post) {
+            memcpy(lines->lines.post + start[first], links.other,
+                   (start[last] - start[first]) * sizeof(uint32_t));
+            continue;
+        }
+        for (uint32_t row = first; row < last; row++)
+            if (start[row] < start[row + 1])
+                group->reach[row] = (cpu_reach){links.other[start[row] - start[first]],
+                                                links.other[start[row + 1] - start[first] - 1] + 1};
+    }
+}
+
+gennc_status cpu_find_reach(gennc_sim *sim, uint32_t group) {
+    cpu_lines lines = {group, .count = cpu_row_count(sim, group)};
+    CPU_NEW(sim, ((cpu_engine *)sim->engine)->groups[group].reach, lines.count,
+            sim->model->synapses[group].name);
+    return for_lines(sim, &lines, visit_rows);
+}
+
 gennc_status cpu_read_rows(gennc_sim *sim, uint32_t group, gennc_rows rows) {
-    const gennc_rows *own = &((const cpu_engine *)sim->engine)->groups[group].rows;
     const uint32_t row_count = cpu_row_count(sim, group);
-    memcpy(rows.start, own->start, ((size_t)row_count + 1) * sizeof *rows.start);
-    if (!own->post)
-        return for_lines(sim, &(cpu_lines){sim->model->synapses[group].build, row_count, rows},
-                         fill_lines);
-    memcpy(rows.post, own->post, own->start[row_count] * sizeof *rows.post);
-    return GENNC_OK;
+    memmove(rows.start, ((const cpu_engine *)sim->engine)->groups[group].rows.start,
+            ((size_t)row_count + 1) * sizeof *rows.start);
+    return for_lines(sim, &(cpu_lines){group, row_count, rows}, visit_rows);
 }

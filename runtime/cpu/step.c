@@ -4,15 +4,21 @@
 
 #include <string.h>
 
-static void record(const gennc_sim *sim, uint32_t index, const gennc_work *work) {
+static void record(const gennc_sim *sim, uint32_t block, const gennc_work *work) {
+    const gennc_model *model = sim->model;
     const cpu_engine *engine = sim->engine;
     const uint64_t row =
-        (engine->record_count + (work->tick - sim->tick)) * sim->model->batch_size + work->batch;
-    uint64_t *bits = engine->populations[index].recorded +
-                     row * gennc_spike_words(sim->model->populations[index].size);
-    const uint32_t *spikes = gennc_list_of(work, 0);
-    for (uint32_t i = 1; i <= spikes[0]; i++)
-        bits[spikes[i] / 64] |= UINT64_C(1) << spikes[i] % 64;
+        (engine->record_count + (work->tick - sim->tick)) * model->batch_size + work->batch;
+    for (uint32_t index = 0; index < model->recording_count; index++) {
+        const gennc_recording *recording = &model->recordings[index];
+        const gennc_population *population = &model->populations[recording->population];
+        if (recording->list >= population->lists) continue;
+        uint64_t *bits = engine->recorded[index] + row * gennc_spike_words(population->size);
+        const uint32_t *spikes = cpu_spike_list(&engine->populations[recording->population],
+                                                recording->list, work->batch, work->tick, block);
+        for (uint32_t i = 1; i <= spikes[0]; i++)
+            bits[spikes[i] / 64] |= UINT64_C(1) << spikes[i] % 64;
+    }
 }
 
 static bool advance_neurons(const gennc_sim *sim, uint32_t block, gennc_work *work) {
@@ -27,8 +33,8 @@ static bool advance_neurons(const gennc_sim *sim, uint32_t block, gennc_work *wo
             state->spikes ? cpu_spike_list(state, 0, work->batch, work->tick, block) : NULL;
         work->list_stride = state->list_words;
         if (!cpu_call_step(sim, population->call, block, work)) return false;
-        if (work->lists && population->recorded) record(sim, index, work);
     }
+    record(sim, block, work);
     return true;
 }
 
@@ -38,47 +44,49 @@ typedef struct {
     bool synapses, neurons;
 } cpu_stint;
 
-// A block takes a whole window while its state is in the cache; then the next block does.
+static void set_clock(const gennc_sim *sim, uint64_t done, gennc_work *work) {
+    work->step = sim->step + done;
+    work->steps_taken = work->tick = sim->tick + done;
+}
+
+// A block takes a whole window while its state is in the cache; then the next block does. One that
+// faults does not stop the others, so that all that came before the fault is complete.
 static bool run_window(const cpu_share *share, cpu_stint stint, uint64_t first, uint64_t last,
                        gennc_work *work) {
     const gennc_sim *sim = share->sim;
     const cpu_engine *engine = share->engine;
     const uint32_t stride = engine->by_batch ? 1 : share->count;
+    bool is_sound = true;
     for (uint32_t block = engine->by_batch ? 0 : share->index; block < engine->block_count;
          block += stride) {
-        for (uint64_t done = first; done < last; done++) {
-            work->step = sim->step + done;
-            work->tick = sim->tick + done;
-            if (stint.synapses && !cpu_deliver(sim, block, work)) return false;
-            if (stint.neurons && !advance_neurons(sim, block, work)) return false;
+        uint64_t done = first;
+        for (; done < last; done++) {
+            set_clock(sim, done, work);
+            if (stint.synapses && !cpu_deliver(sim, block, work)) break;
+            if (stint.neurons && !advance_neurons(sim, block, work)) break;
         }
+        is_sound &= done == last;
     }
-    return true;
+    return is_sound;
 }
 
-static bool run_split_step(const cpu_share *share, cpu_stint stint, uint64_t done,
-                           gennc_work *work) {
-    work->step = share->sim->step + done;
-    work->tick = share->sim->tick + done;
-    if (stint.synapses &&
-        !(share->engine->feeds_pre
-              ? cpu_deliver_everywhere(share->sim, work)
-              : run_window(share, (cpu_stint){.synapses = true}, done, done + 1, work)))
-        return false;
-    return !stint.neurons || run_window(share, (cpu_stint){.neurons = true}, done, done + 1, work);
+static bool run_split_step(const cpu_share *share, uint64_t done, gennc_work *work) {
+    return run_window(share, (cpu_stint){.synapses = true}, done, done + 1, work) &&
+           cpu_deliver_made(share, 1, work) == GENNC_OK &&
+           run_window(share, (cpu_stint){.neurons = true}, done, done + 1, work);
 }
 
-static bool run_instance(const cpu_share *share, uint32_t batch, cpu_stint stint) {
+static void run_instance(const cpu_share *share, uint32_t batch, cpu_stint stint) {
     const cpu_engine *engine = share->engine;
     gennc_work work = {.batch = batch};
     for (uint64_t first = 0; first < stint.steps; first += engine->window) {
         const uint64_t last =
             stint.steps - first < engine->window ? stint.steps : first + engine->window;
-        if (!(engine->is_split ? run_split_step(share, stint, first, &work)
-                               : run_window(share, stint, first, last, &work)))
-            return false;
+        const bool is_whole_step = engine->is_split && stint.synapses && stint.neurons;
+        if (!(is_whole_step ? run_split_step(share, first, &work)
+                            : run_window(share, stint, first, last, &work)))
+            return;
     }
-    return true;
 }
 
 static void run_share(const cpu_share *share, void *stint) {
@@ -86,15 +94,22 @@ static void run_share(const cpu_share *share, void *stint) {
     const bool by_batch = share->engine->by_batch;
     const uint64_t end = by_batch ? cpu_share_end(share, batch_size) : batch_size;
     for (uint64_t batch = by_batch ? cpu_share_begin(share, batch_size) : 0; batch < end; batch++)
-        if (!run_instance(share, (uint32_t)batch, *(const cpu_stint *)stint)) return;
+        run_instance(share, (uint32_t)batch, *(const cpu_stint *)stint);
+}
+
+static gennc_status deliver_together(gennc_sim *sim, unsigned shares) {
+    GENNC_TRY(cpu_parallel(sim, shares, run_share, &(cpu_stint){1, .synapses = true}));
+    gennc_work work = {0};
+    set_clock(sim, 0, &work);
+    for (; work.batch < sim->model->batch_size; work.batch++)
+        GENNC_TRY(cpu_deliver_made(&(cpu_share){sim, sim->engine, 0, 1}, shares, &work));
+    return GENNC_OK;
 }
 
 static gennc_status run_shares(gennc_sim *sim, unsigned shares, uint64_t steps) {
     const cpu_engine *engine = sim->engine;
     const bool waits_halfway = engine->is_split && !engine->by_batch && shares > 1;
-    if (waits_halfway)
-        GENNC_TRY(cpu_parallel(sim, engine->feeds_pre ? 1 : shares, run_share,
-                               &(cpu_stint){steps, .synapses = true}));
+    if (waits_halfway) GENNC_TRY(deliver_together(sim, shares));
     return cpu_parallel(sim, shares, run_share, &(cpu_stint){steps, !waits_halfway, true});
 }
 
@@ -103,13 +118,10 @@ gennc_status cpu_hand_over_spikes(gennc_sim *sim) {
     cpu_engine *engine = sim->engine;
     const uint64_t steps = engine->record_count;
     engine->record_count = 0;
-    for (uint32_t index = 0; index < model->population_count && steps > 0; index++) {
-        uint64_t *bits = engine->populations[index].recorded;
-        if (!bits) continue;
+    for (uint32_t index = 0; index < model->recording_count && steps > 0; index++) {
+        uint64_t *bits = engine->recorded[index];
         GENNC_TRY(gennc_record_spikes(sim, index, sim->step - steps, steps, bits));
-        memset(bits, 0,
-               steps * model->batch_size * gennc_spike_words(model->populations[index].size) *
-                   sizeof *bits);
+        memset(bits, 0, steps * gennc_step_words(model, index) * sizeof *bits);
     }
     return GENNC_OK;
 }
@@ -121,6 +133,8 @@ static gennc_status refresh_rows(gennc_sim *sim) {
         GENNC_TRY(cpu_spill_queues(sim, index));
         GENNC_TRY(cpu_lay_out(sim, index));
     }
+    for (uint32_t group = 0; group < sim->model->synapse_group_count; group++)
+        if (engine->groups[group].has_stale_columns) GENNC_TRY(cpu_index_columns(sim, group));
     engine->has_stale_rows = false;
     cpu_bind_arguments(sim);
     cpu_list_routes(sim);
@@ -146,14 +160,16 @@ static gennc_status run_steps(gennc_sim *sim, uint64_t steps) {
     engine->record_count += steps;
     GENNC_TRY(status);
     if (engine->record_count == engine->record_capacity) GENNC_TRY(cpu_hand_over_spikes(sim));
-    return sim->model->after_step == GENNC_NONE ? GENNC_OK
-                                                : cpu_update(sim, (uint32_t)sim->model->after_step);
+    if (sim->model->after_step == GENNC_NONE) return GENNC_OK;
+    const gennc_status after = cpu_update(sim, (uint32_t)sim->model->after_step);
+    if (after) sim->sound_steps = sim->tick - 1;
+    return after;
 }
 
 gennc_status cpu_step(gennc_sim *sim, uint64_t steps) {
     cpu_engine *engine = sim->engine;
-    if (engine->has_stale_rows) GENNC_TRY(refresh_rows(sim));
     while (steps > 0) {
+        if (engine->has_stale_rows) GENNC_TRY(refresh_rows(sim));
         const uint64_t taken = steps_at_once(sim, steps);
         GENNC_TRY(run_steps(sim, taken));
         steps -= taken;

@@ -28,7 +28,7 @@ typedef struct {
     const cpu_engine *engine;
     const cpu_weaving *weaving;
     uint32_t first, last;
-    uint32_t *post;
+    uint32_t *post, *entry;
     uint32_t *place; // first the delay, then the sorting key, and at last the place in the chunk
     void *values;
     size_t *member_begin;
@@ -46,6 +46,13 @@ static size_t row_begin(const cpu_chunk *chunk, uint32_t member, uint32_t row) {
     return chunk->member_begin[member] + (start[row] - start[chunk->first]);
 }
 
+static cpu_links links_of(const cpu_chunk *chunk, uint32_t member) {
+    const bool has_kernel =
+        chunk->sim->model->synapses[chunk->weaving->projection->members[member]].kernel_rank > 0;
+    return cpu_links_from((cpu_links){chunk->post, has_kernel ? chunk->entry : NULL},
+                          (ptrdiff_t)chunk->member_begin[member]);
+}
+
 // The copy that the API has made or changed, if there is one; otherwise the first values.
 static const void *values_of(const cpu_chunk *chunk, uint32_t member, uint32_t buffer,
                              uint32_t batch) {
@@ -55,9 +62,8 @@ static const void *values_of(const cpu_chunk *chunk, uint32_t member, uint32_t b
         return copy +
                (batch * sim->buffers[buffer].elements + starts_of(chunk, member)[chunk->first]) *
                    gennc_type_bytes(sim->model->buffers[buffer].type);
-    const bool is_made =
-        batch > 0 || cpu_initialise_rows(sim, buffer, chunk->first, chunk->last,
-                                         chunk->post + chunk->member_begin[member], chunk->values);
+    const bool is_made = batch > 0 || cpu_initialise_rows(sim, buffer, chunk->first, chunk->last,
+                                                          links_of(chunk, member), chunk->values);
     return is_made ? chunk->values : NULL;
 }
 
@@ -102,7 +108,8 @@ static void visit_parts(cpu_chunk *chunk, uint32_t row, uint32_t delays, cpu_par
     const gennc_projection *projection = chunk->weaving->projection;
     for (uint32_t member = 0; member < projection->member_count; member++) {
         const gennc_synapses *group = &chunk->sim->model->synapses[projection->members[member]];
-        const uint32_t *slice = chunk->engine->populations[group->target].slice;
+        const uint32_t *own = chunk->weaving->layout->cut;
+        const uint32_t *slice = own ? own : chunk->engine->populations[group->target].slice;
         const uint32_t *input_slot = chunk->engine->buffers[group->input].input_slot;
         const size_t row_end = row_begin(chunk, member, row + 1);
         size_t begin = row_begin(chunk, member, row);
@@ -162,7 +169,7 @@ static void place_part(cpu_chunk *chunk, size_t begin, size_t end, uint32_t *cur
 // A counting sort.
 static bool place_row(cpu_chunk *chunk, uint32_t row) {
     const cpu_weaving *weaving = chunk->weaving;
-    const uint32_t blocks = chunk->engine->block_count, delays = count_delays(chunk, row);
+    const uint32_t blocks = weaving->layout->part_count, delays = count_delays(chunk, row);
     uint32_t *counts = cpu_reserve(&chunk->counts, (size_t)blocks * delays * sizeof *counts);
     if (!counts) return false;
     memset(counts, 0, (size_t)blocks * delays * sizeof *counts);
@@ -242,13 +249,14 @@ static bool carve_scratch(const cpu_share *share, cpu_chunk *chunk) {
     const size_t members = projection->member_count;
     chunk->member_begin = cpu_scratch_for(
         share, (members + 1) * sizeof(size_t) +
-                   count * (sizeof(uint64_t) + sizeof(cpu_segment) + 2 * sizeof(uint32_t)));
+                   count * (sizeof(uint64_t) + sizeof(cpu_segment) + 3 * sizeof(uint32_t)));
     if (!chunk->member_begin) return false;
     chunk->values = chunk->member_begin + members + 1;
     chunk->segments = (cpu_segment *)((uint64_t *)chunk->values + count);
     chunk->segment_count = 0;
     chunk->place = (uint32_t *)(chunk->segments + count);
     chunk->post = chunk->place + count;
+    chunk->entry = chunk->post + count;
     chunk->member_begin[0] = 0;
     for (uint32_t member = 0; member < members; member++)
         chunk->member_begin[member + 1] = row_begin(chunk, member, chunk->last);
@@ -261,7 +269,7 @@ static bool weave_chunk(const cpu_share *share, cpu_chunk *chunk) {
     if (!carve_scratch(share, chunk)) return false;
     for (uint32_t member = 0; member < members; member++) {
         if (!cpu_make_rows(chunk->sim, weaving->projection->members[member], chunk->first,
-                           chunk->last, chunk->post + chunk->member_begin[member]))
+                           chunk->last, links_of(chunk, member)))
             return false;
         if (weaving->has_delays &&
             !read_delays(chunk, member, &weaving->delays[share->index * members + member]))
@@ -296,7 +304,7 @@ static gennc_status allocate_storage(gennc_sim *sim, const cpu_weaving *weaving)
     cpu_projection *layout = weaving->layout;
     const uint32_t leader = weaving->projection->members[0];
     const gennc_synapses *group = &sim->model->synapses[leader];
-    const size_t parts = (size_t)weaving->row_count * engine->block_count;
+    const size_t parts = (size_t)weaving->row_count * layout->part_count;
     CPU_NEW(sim, layout->offsets, parts + 1, group->name);
     layout->offsets[parts] = layout->count;
     char *bytes;
@@ -382,5 +390,6 @@ void cpu_free_layout(gennc_sim *sim, uint32_t projection_index) {
     cpu_free(layout->queues);
     cpu_free(layout->offsets);
     cpu_free(layout->targets);
-    *layout = (cpu_projection){.is_woven = layout->is_woven};
+    *layout = (cpu_projection){
+        .is_woven = layout->is_woven, .part_count = layout->part_count, .cut = layout->cut};
 }

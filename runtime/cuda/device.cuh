@@ -51,11 +51,12 @@ GENNC_DEVICE uint64_t gennc_take_digit(uint64_t &number, uint64_t radix) {
 }
 
 // The first fault to arrive is the one reported.
-GENNC_DEVICE void gennc_report_fault(const gennc_job &job, uint32_t site, int64_t first,
-                                     int64_t second) {
+GENNC_DEVICE void gennc_report_fault(const gennc_job &job, const gennc_clock &now, uint32_t site,
+                                     int64_t first, int64_t second) {
     if (atomicCAS(&job.fault->site, 0u, site) != 0) return;
     job.fault->values[0] = first;
     job.fault->values[1] = second;
+    job.fault->steps = now.tick;
 }
 
 struct gennc_span {
@@ -68,6 +69,19 @@ GENNC_DEVICE gennc_span gennc_dense_row(const gennc_job &job, uint32_t pre) {
 
 GENNC_DEVICE gennc_span gennc_sparse_row(const gennc_job &job, uint32_t pre) {
     return {job.row_start[pre], job.row_start[pre + 1]};
+}
+
+GENNC_DEVICE gennc_span gennc_padded_row(const gennc_job &job, uint32_t pre) {
+    const uint64_t begin = (uint64_t)pre * job.row_stride;
+    return {begin, begin + job.lengths[pre]};
+}
+
+GENNC_DEVICE gennc_span gennc_diagonal_row(const gennc_job &job, uint32_t) {
+    return {0, job.row_stride};
+}
+
+GENNC_DEVICE bool gennc_has_synapse(const gennc_job &job, uint32_t pre, uint64_t post) {
+    return gennc_has_bit(job.bits + (uint64_t)pre * ((job.targets + 31) / 32), post);
 }
 
 GENNC_DEVICE gennc_clock gennc_later(gennc_clock now, uint64_t steps) {

@@ -11,10 +11,13 @@ static gennc_status make_tables(gennc_sim *sim) {
     engine->populations = calloc(model->population_count + 1, sizeof *engine->populations);
     engine->rows = calloc(model->synapse_group_count + 1, sizeof *engine->rows);
     engine->updates = calloc(model->update_group_count + 1, sizeof *engine->updates);
-    if (!engine->buffers || !engine->populations || !engine->rows || !engine->updates)
+    engine->recorder.bits = calloc(model->recording_count + 1, sizeof *engine->recorder.bits);
+    if (!engine->recorder.bits || !engine->buffers || !engine->populations || !engine->rows ||
+        !engine->updates)
         return gennc_out_of_memory(sim, sizeof *engine, "tables");
     GENNC_TRY(gpu_open(sim));
     GENNC_TRY(gpu_allocate(sim, &engine->fault, sizeof *engine->fault, "tables"));
+    GENNC_TRY(gpu_allocate(sim, &engine->workshop, sizeof *engine->workshop, "tables"));
     return gpu_allocate(sim, &engine->args, model->binding_count * sizeof *engine->args,
                         "arguments");
 }
@@ -36,10 +39,21 @@ static gennc_status create(gennc_sim *sim) {
     GENNC_TRY(make_buffers(sim, false));
     for (uint32_t buffer = 0; buffer < model->buffer_count; buffer++)
         GENNC_TRY(gpu_initialise(sim, buffer));
+    return GENNC_OK;
+}
+
+static gennc_status prepare(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    const gpu_engine *engine = sim->engine;
+    for (uint32_t group = 0; group < model->synapse_group_count; group++)
+        GENNC_TRY(gpu_make_columns(sim, group));
     GENNC_TRY(gpu_make_recorder(sim));
+    GENNC_TRY(gpu_make_spike_lists(sim));
     GENNC_TRY(gpu_plan_updates(sim));
     GENNC_TRY(gpu_plan_step(sim));
-    if (!model->persistent) GENNC_TRY(gpu_capture_steps(sim));
+    const bool needs_host =
+        model->after_step != GENNC_NONE && engine->updates[model->after_step].needs_host;
+    if (!model->persistent && !needs_host) GENNC_TRY(gpu_capture_steps(sim));
     return gpu_wait(sim);
 }
 
@@ -58,8 +72,11 @@ static void destroy(gennc_sim *sim) {
         free(allocation);
     }
     if (engine->stream) cudaStreamDestroy(engine->stream);
-    for (uint32_t i = 0; engine->updates && i < sim->model->update_group_count; i++)
+    for (uint32_t i = 0; engine->updates && i < sim->model->update_group_count; i++) {
         free(engine->updates[i].phases);
+        free(engine->updates[i].host_calls);
+    }
+    free(engine->recorder.bits);
     free(engine->updates);
     free(engine->rows);
     free(engine->populations);
@@ -91,16 +108,10 @@ static gennc_status resize_buffer(gennc_sim *sim, uint32_t index) {
     return gpu_bind_arguments(sim);
 }
 
-static gennc_status read_rows(gennc_sim *sim, uint32_t group, gennc_rows rows) {
-    const gpu_rows *own = &((const gpu_engine *)sim->engine)->rows[group];
-    const size_t row_count = sim->model->populations[sim->model->synapses[group].source].size;
-    GENNC_TRY(gpu_download(sim, rows.start, own->row_start, (row_count + 1) * sizeof *rows.start));
-    return gpu_download(sim, rows.post, own->post, sim->synapses[group].count * sizeof *rows.post);
-}
-
 const gennc_backend gennc_cuda_backend = {
     .name = "CUDA",
     .create = create,
+    .prepare = prepare,
     .destroy = destroy,
     .step = gpu_step,
     .update = gpu_run_update,
@@ -108,6 +119,6 @@ const gennc_backend gennc_cuda_backend = {
     .read = read_buffer,
     .write = write_buffer,
     .resize = resize_buffer,
-    .read_rows = read_rows,
+    .read_rows = gpu_read_rows,
     .extremes = gpu_find_extremes,
 };

@@ -10,16 +10,16 @@
 
 typedef struct {
     gennc_spike_ring spikes; // without lists if no synapse listens
-    uint64_t *record;        // [lot][step][batch][word]
 } gpu_population;
 
 typedef struct {
     uint64_t *row_start;
-    uint32_t *post;
+    uint32_t *post, *entries;
     gennc_columns columns; // if some route goes along them
 } gpu_rows;
 
 typedef struct {
+    uint64_t **bits;   // for each recording: [lot][step][batch][word]
     uint64_t capacity; // steps in a lot
     bool open_lot;     // the one that new steps go into
     uint64_t open_steps, closed_steps, closed_end;
@@ -30,7 +30,9 @@ typedef struct {
 
 typedef struct {
     gennc_phase *phases; // a pass, and then its second stage if it has one
+    int32_t *host_calls; // for each phase: what the host does in its place, or none
     uint32_t phase_count;
+    bool needs_host;
 } gpu_update;
 
 typedef struct gpu_allocation {
@@ -49,6 +51,7 @@ typedef struct {
     gpu_rows *rows;
     gennc_arg *args;
     gennc_fault *fault;
+    gennc_workshop *workshop; // on the device
 
     gennc_phase stages[GENNC_STAGES], neurons;
     uint32_t stage_count;      // of delivery; none of them is empty
@@ -93,8 +96,12 @@ typedef struct {
 } gpu_task;
 gennc_status gpu_make_phase(gennc_sim *sim, gpu_task *tasks, uint32_t count, gennc_phase *phase);
 gennc_status gpu_bind_arguments(gennc_sim *sim);
-// Runs one task of construction to its end.
-gennc_status gpu_construct(gennc_sim *sim, gpu_task task);
+// Runs one task to its end: with the code of construction, or with that of an update.
+gennc_status gpu_run_task(gennc_sim *sim, gennc_launch_kind kind, gpu_task task);
+
+static inline gennc_status gpu_construct(gennc_sim *sim, gpu_task task) {
+    return gpu_run_task(sim, GENNC_LAUNCH_CONSTRUCTION, task);
+}
 
 static inline uint64_t gpu_divide_up(uint64_t count, uint64_t size) {
     return (count + size - 1) / size;
@@ -104,9 +111,20 @@ static inline uint64_t gpu_clamp(uint64_t value, uint64_t least, uint64_t most) 
     return value > most ? most : value < least ? least : value;
 }
 
-// construct.c
+// rows.c
 gennc_status gpu_make_rows(gennc_sim *sim, uint32_t group_index);
+gennc_status gpu_read_rows(gennc_sim *sim, uint32_t group_index, gennc_rows rows);
+// What any job along the group's rows needs.
+gennc_job gpu_row_job(const gennc_sim *sim, uint32_t group_index);
+// The threads that share a row, of which `wanted` would have work.
+uint32_t gpu_row_lanes(const gennc_sim *sim, const gennc_job *job, int32_t call, double wanted);
+// Room for a group's index by target, if it needs one, and the stages that fill it in.
 gennc_status gpu_make_columns(gennc_sim *sim, uint32_t group_index);
+gpu_task gpu_column_task(const gennc_sim *sim, uint32_t group_index, uint32_t stage);
+// Room for the warps of `blocks` to make procedural rows.
+gennc_status gpu_make_workshop(gennc_sim *sim, uint64_t blocks);
+
+// construct.c
 gennc_status gpu_make_buffer(gennc_sim *sim, uint32_t buffer_index);
 gennc_status gpu_initialise(gennc_sim *sim, uint32_t buffer_index);
 gennc_status gpu_find_extremes(gennc_sim *sim, uint32_t buffer_index, double *least,
@@ -114,6 +132,7 @@ gennc_status gpu_find_extremes(gennc_sim *sim, uint32_t buffer_index, double *le
 
 // plan_step.c, plan_delivery.c and plan_updates.c
 gennc_status gpu_plan_delivery(gennc_sim *sim, unsigned blocks);
+gennc_status gpu_make_spike_lists(gennc_sim *sim);
 gennc_status gpu_plan_step(gennc_sim *sim);
 gennc_status gpu_plan_updates(gennc_sim *sim);
 
@@ -126,6 +145,8 @@ gennc_status gpu_finish(gennc_sim *sim);
 
 // record.c
 gennc_status gpu_make_recorder(gennc_sim *sim);
+// Points a population's job to its recordings.
+gennc_status gpu_attach_recordings(gennc_sim *sim, uint32_t population, gennc_job *job);
 uint64_t gpu_record_row(const gpu_recorder *recorder);
 // Hands over the lot that was closed before, if any; then closes the open one, which ends at step
 // `end`.

@@ -1,57 +1,7 @@
 // What generated construction kernels use, and the runtime's own kernels for construction.
 #pragma once
 
-#include "device.cuh"
-
-// A row or a column in the making. Without job.post its synapses are only counted.
-struct gennc_new_row {
-    uint32_t neuron;
-    uint64_t cursor;
-};
-
-GENNC_DEVICE gennc_new_row gennc_begin_row(const gennc_job &job, uint64_t neuron) {
-    return {(uint32_t)neuron, job.post && !job.by_column ? job.row_start[neuron] : 0};
-}
-
-// Columns count in, and then advance, the entry after each row's own.
-GENNC_DEVICE void gennc_add_synapse(const gennc_job &job, gennc_new_row &row, uint32_t other) {
-    const uint64_t at = job.by_column
-                            ? atomicAdd((unsigned long long *)&job.row_start[other + 1], 1ull)
-                            : row.cursor++;
-    if (job.post) job.post[at] = job.by_column ? row.neuron : other;
-}
-
-GENNC_DEVICE void gennc_end_row(const gennc_job &job, const gennc_new_row &row) {
-    if (!job.post && !job.by_column) job.row_start[row.neuron + 1] = row.cursor;
-}
-
-GENNC_DEVICE void gennc_sift_down(uint32_t *heap, uint64_t parent, uint64_t count) {
-    const uint32_t value = heap[parent];
-    for (uint64_t child; (child = 2 * parent + 1) < count; parent = child) {
-        child += child + 1 < count && heap[child + 1] > heap[child];
-        if (heap[child] <= value) break;
-        heap[parent] = heap[child];
-    }
-    heap[parent] = value;
-}
-
-// Heapsort needs no memory, and most rows are in order already.
-GENNC_KERNEL(gennc_sort_row) {
-    const gennc_span span = gennc_sparse_row(job, (uint32_t)item);
-    uint32_t *row = job.post + span.begin;
-    uint64_t count = span.end - span.begin, sorted = 1;
-    while (sorted < count && row[sorted - 1] <= row[sorted])
-        sorted++;
-    if (sorted >= count) return;
-    for (uint64_t parent = count / 2; parent-- > 0;)
-        gennc_sift_down(row, parent, count);
-    while (--count > 0) {
-        const uint32_t greatest = row[0];
-        row[0] = row[count];
-        row[count] = greatest;
-        gennc_sift_down(row, 0, count);
-    }
-}
+#include "wiring.cuh"
 
 GENNC_DEVICE double gennc_value_at(const void *values, uint32_t type, uint64_t i) {
     switch (type) {

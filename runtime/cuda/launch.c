@@ -15,8 +15,13 @@ static gennc_status launch_phase(gennc_sim *sim, gennc_launch_kind kind, gennc_p
 
 static gennc_status launch_update(gennc_sim *sim, uint32_t group, gennc_launch launch) {
     const gpu_update *update = &((const gpu_engine *)sim->engine)->updates[group];
-    for (uint32_t i = 0; i < update->phase_count; i++)
+    for (uint32_t i = 0; i < update->phase_count; i++) {
         GENNC_TRY(launch_phase(sim, GENNC_LAUNCH_UPDATE, update->phases[i], launch));
+        if (update->host_calls[i] == GENNC_NONE) continue;
+        GENNC_TRY(gpu_wait(sim));
+        GENNC_TRY(gennc_update_on_host(sim, update->host_calls[i], launch.now.step,
+                                       launch.now.update_tick));
+    }
     return GENNC_OK;
 }
 
@@ -33,6 +38,7 @@ static gennc_status launch_phases(gennc_sim *sim, gennc_launch launch, uint64_t 
         GENNC_TRY(launch_phase(sim, GENNC_LAUNCH_NEURONS, engine->neurons, launch));
         gennc_launch after = launch;
         after.now.step++;
+        after.now.tick++;
         if (sim->model->after_step != GENNC_NONE)
             GENNC_TRY(launch_update(sim, (uint32_t)sim->model->after_step, after));
     }
@@ -55,7 +61,8 @@ gennc_status gpu_capture_steps(gennc_sim *sim) {
 
 static gennc_status launch_from_graph(gennc_sim *sim, gennc_clock now, uint64_t steps) {
     const gpu_engine *engine = sim->engine;
-    for (; steps >= GPU_GRAPH_STEPS; steps -= GPU_GRAPH_STEPS, advance(&now, GPU_GRAPH_STEPS)) {
+    for (; engine->graph && steps >= GPU_GRAPH_STEPS;
+         steps -= GPU_GRAPH_STEPS, advance(&now, GPU_GRAPH_STEPS)) {
         GENNC_TRY(launch_phase(sim, GENNC_LAUNCH_SET_CLOCK, (gennc_phase){.count = 1},
                                (gennc_launch){.now = now, .clock = engine->graph_clock}));
         GPU_TRY(sim, cudaGraphLaunch(engine->graph, engine->stream));
@@ -115,9 +122,10 @@ gennc_status gpu_step(gennc_sim *sim, uint64_t steps) {
 
 gennc_status gpu_run_update(gennc_sim *sim, uint32_t group) {
     GENNC_TRY(launch_deferred(sim));
-    return launch_update(
-        sim, group,
-        (gennc_launch){.now = {.step = sim->step, .update_tick = sim->update_ticks[group]++}});
+    return launch_update(sim, group,
+                         (gennc_launch){.now = {.step = sim->step,
+                                                .tick = sim->tick,
+                                                .update_tick = sim->update_ticks[group]++}});
 }
 
 gennc_status gpu_finish(gennc_sim *sim) {

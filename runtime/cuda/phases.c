@@ -64,12 +64,13 @@ gennc_status gpu_make_phase(gennc_sim *sim, gpu_task *tasks, uint32_t count, gen
     return status;
 }
 
-gennc_status gpu_construct(gennc_sim *sim, gpu_task task) {
-    const gennc_gpu_code *code = sim->model->init_code;
+gennc_status gpu_run_task(gennc_sim *sim, gennc_launch_kind kind, gpu_task task) {
+    const gennc_gpu_code *code =
+        kind == GENNC_LAUNCH_CONSTRUCTION ? sim->model->init_code : sim->model->step_code;
     gennc_launch launch = {0};
     GENNC_TRY(gpu_make_phase(sim, &task, 1, &launch.phase));
     if (launch.phase.count > 0)
-        GPU_TRY(sim, code->launch(GENNC_LAUNCH_CONSTRUCTION, launch, launch.phase.count,
+        GPU_TRY(sim, code->launch(kind, launch, launch.phase.count,
                                   ((const gpu_engine *)sim->engine)->stream));
     GENNC_TRY(gpu_wait(sim));
     return gpu_release(sim, launch.phase.tiles);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #define TYPICAL_HZ 5.0
-enum { WIDEST_TEAM = 32768, MOST_TURNS = 8, SPIKES_PER_TEAM = 4 };
+enum { MOST_TURNS = 8, SPIKES_PER_TEAM = 4 };
 
 typedef struct {
     gennc_sim *sim;
@@ -45,24 +45,19 @@ static gennc_status make_full_ring(gennc_sim *sim, gennc_spike_ring *ring) {
 
 static bool has_work(const gennc_sim *sim, const gennc_route *route, uint32_t stage) {
     return route->stage == stage && gennc_route_can_run(sim->model, route) &&
-           sim->synapses[gennc_route_group(sim->model, route)].count > 0;
+           gennc_likely_synapses(sim, gennc_route_group(sim->model, route)) > 0;
 }
 
 static gennc_status make_job(gennc_sim *sim, const gennc_route *route, gennc_job *job) {
     const gennc_model *model = sim->model;
     const gpu_engine *engine = sim->engine;
-    const uint32_t group = gennc_route_group(model, route);
-    const gpu_rows *rows = &engine->rows[group];
-    const bool by_column = route->trigger == GENNC_ON_POST;
-    if (by_column) GENNC_TRY(gpu_make_columns(sim, group));
-    *job = (gennc_job){.batches = model->batch_size,
-                       .elements = sim->synapses[group].count,
-                       .spikes = engine->populations[gennc_route_origin(model, route)].spikes,
-                       .row_start = by_column ? rows->columns.start : rows->row_start,
-                       .post = by_column ? rows->columns.pre : rows->post,
-                       .synapses = rows->columns.synapse,
-                       .sources = model->populations[model->synapses[group].source].size,
-                       .targets = model->populations[model->synapses[group].target].size};
+    *job = gpu_row_job(sim, gennc_route_group(model, route));
+    job->spikes = engine->populations[gennc_route_origin(model, route)].spikes;
+    if (route->trigger == GENNC_ON_POST) {
+        job->row_start = job->columns.start;
+        job->post = job->columns.pre;
+        job->synapses = job->columns.synapse;
+    }
     gennc_spike_ring *ring = &job->spikes;
     if (route->trigger == GENNC_ON_EVERY_STEP) return make_full_ring(sim, ring);
     const uint64_t skipped = (uint64_t)route->list * (ring->slot_mask + 1) * model->batch_size;
@@ -105,10 +100,7 @@ static void add_by_source(gpu_planner *planner, gennc_job job, int32_t call) {
     const double turns = floor(fmin(fmax(planner->events / planner->threads, 1), MOST_TURNS));
     const double row_length = job.post ? mean + 3 * sqrt(mean) : mean;
     job.tile_width = GENNC_WARP;
-    job.items = job.lanes =
-        planner->sim->model->calls[call].serial
-            ? 1
-            : GENNC_WARP * (uint32_t)ceil(fmin(row_length / turns, WIDEST_TEAM) / GENNC_WARP);
+    job.items = job.lanes = gpu_row_lanes(planner->sim, &job, call, row_length / turns);
     planner->rows[planner->row_count++] = (gpu_task){.job = job, .call = call};
 }
 

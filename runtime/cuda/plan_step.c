@@ -6,7 +6,7 @@
 // More would mostly find no spike to deliver, and take longer to start and to wait for.
 enum { MOST_BLOCKS_PER_MULTIPROCESSOR = 4 };
 
-static gennc_status make_spike_lists(gennc_sim *sim) {
+gennc_status gpu_make_spike_lists(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     gpu_engine *engine = sim->engine;
     for (const gennc_route *route = model->routes; route < model->routes + model->route_count;
@@ -40,8 +40,7 @@ static gennc_status plan_neurons(gennc_sim *sim, gpu_task *tasks) {
         job.spikes.delay = model->window;
         job.elements = population->size;
         items += job.items = job.elements * job.batches;
-        job.record = (uint32_t *)engine->populations[i].record;
-        job.record_words = 2 * (uint32_t)gennc_spike_words(population->size);
+        GENNC_TRY(gpu_attach_recordings(sim, i, &job));
         tasks[count++] = (gpu_task){.job = job, .call = population->call};
     }
     // While multiprocessors stand idle, each of their four schedulers gets just one warp.
@@ -73,11 +72,19 @@ static void size_grid(gennc_sim *sim, unsigned most) {
     engine->grid = (unsigned)gpu_clamp(wanted, 1, most);
 }
 
+// Of those that may make rows.
+static uint64_t widest_launch(const gennc_sim *sim) {
+    const gpu_engine *engine = sim->engine;
+    uint64_t blocks = gpu_clamp(engine->grid, (uint64_t)engine->multiprocessors, UINT64_MAX);
+    for (uint32_t i = 0; i < engine->stage_count; i++)
+        blocks = gpu_clamp(blocks, engine->stages[i].count, UINT64_MAX);
+    return blocks;
+}
+
 gennc_status gpu_plan_step(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     unsigned blocks = 0;
     GENNC_TRY(most_blocks(sim, &blocks));
-    GENNC_TRY(make_spike_lists(sim));
     const size_t bytes = ((size_t)model->population_count + 1) * sizeof(gpu_task);
     gpu_task *tasks = malloc(bytes);
     if (!tasks) return gennc_out_of_memory(sim, bytes, "tables");
@@ -85,5 +92,5 @@ gennc_status gpu_plan_step(gennc_sim *sim) {
     if (status == GENNC_OK) status = gpu_plan_delivery(sim, blocks);
     free(tasks);
     size_grid(sim, blocks);
-    return status;
+    return status ? status : gpu_make_workshop(sim, widest_launch(sim));
 }

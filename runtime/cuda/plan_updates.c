@@ -53,8 +53,13 @@ static gennc_job second_stage(const gennc_sim *sim, const gennc_pass *pass, cons
     return job;
 }
 
-static gennc_status plan_pass(gennc_sim *sim, const gennc_pass *pass, gpu_task *stages,
-                              gpu_update *update) {
+static gennc_status add_phase(gennc_sim *sim, gpu_update *update, gpu_task *tasks, uint32_t count) {
+    update->host_calls[update->phase_count] = GENNC_NONE;
+    return gpu_make_phase(sim, tasks, count, &update->phases[update->phase_count++]);
+}
+
+static gennc_status plan_flat_pass(gennc_sim *sim, const gennc_pass *pass, gpu_task *stages,
+                                   gpu_update *update) {
     gpu_task task = {.job = pass_job(sim, pass), .call = pass->call};
     for (uint32_t i = 0; i < pass->reduction_count; i++) {
         stages[i] = (gpu_task){.job = second_stage(sim, pass, &task.job, i),
@@ -67,12 +72,68 @@ static gennc_status plan_pass(gennc_sim *sim, const gennc_pass *pass, gpu_task *
     if (stride > 0)
         GENNC_TRY(gpu_allocate(sim, &task.job.partials,
                                pass->reduction_count * stride * sizeof(gennc_arg), "reductions"));
-    GENNC_TRY(gpu_make_phase(sim, &task, 1, &update->phases[update->phase_count++]));
+    GENNC_TRY(add_phase(sim, update, &task, 1));
     if (stride == 0) return GENNC_OK;
     for (uint32_t i = 0; i < pass->reduction_count; i++)
         stages[i].job.partials = task.job.partials + i * stride;
-    return gpu_make_phase(sim, stages, pass->reduction_count,
-                          &update->phases[update->phase_count++]);
+    return add_phase(sim, update, stages, pass->reduction_count);
+}
+
+static gpu_task row_task(const gennc_sim *sim, const gennc_pass *pass) {
+    const gpu_engine *engine = sim->engine;
+    gpu_task task = {gpu_row_job(sim, (uint32_t)pass->group), .call = pass->call};
+    gennc_job *job = &task.job;
+    job->lanes = gpu_row_lanes(sim, job, pass->call,
+                               (double)job->elements / job->sources / ELEMENTS_PER_THREAD);
+    job->items = (uint64_t)pass->batches * job->sources * job->lanes;
+    // The workshop has room for a block on each multiprocessor.
+    if (job->workshop && job->lanes > 1)
+        job->tiles = (uint32_t)gpu_clamp(gpu_divide_up(job->items, GENNC_BLOCK_THREADS), 1,
+                                         (uint64_t)engine->multiprocessors);
+    return task;
+}
+
+static gpu_task counting_task(const gennc_sim *sim, const gennc_pass *pass) {
+    const gpu_engine *engine = sim->engine;
+    const gennc_synapses *group = &sim->model->synapses[pass->group];
+    const uint32_t batches = sim->model->batch_size;
+    return (gpu_task){{.items = batches,
+                       .batches = batches,
+                       .spikes = engine->populations[group->source].spikes,
+                       .site = pass->site,
+                       .out = engine->buffers[group->spike_count]},
+                      GENNC_NONE,
+                      .kernel = GENNC_COUNT_SPIKES};
+}
+
+static gennc_status plan_reindexing(gennc_sim *sim, uint32_t group, gpu_update *update) {
+    const gpu_engine *engine = sim->engine;
+    for (uint32_t stage = 0; engine->rows[group].columns.start && stage < GENNC_COLUMN_STAGES;
+         stage++) {
+        gpu_task task = gpu_column_task(sim, group, stage);
+        task.job.has_changed = engine->buffers[sim->model->synapses[group].has_changed];
+        GENNC_TRY(add_phase(sim, update, &task, 1));
+    }
+    return GENNC_OK;
+}
+
+static gennc_status plan_pass(gennc_sim *sim, const gennc_pass *pass, gpu_update *update) {
+    if (pass->kind == GENNC_PASS_REINDEX)
+        return plan_reindexing(sim, (uint32_t)pass->group, update);
+    if (pass->kind == GENNC_PASS_HOST) {
+        update->host_calls[update->phase_count++] = pass->call;
+        update->needs_host = true;
+        return GENNC_OK;
+    }
+    if (pass->kind != GENNC_PASS_FLAT) {
+        gpu_task task = (pass->kind == GENNC_PASS_ROWS ? row_task : counting_task)(sim, pass);
+        return add_phase(sim, update, &task, 1);
+    }
+    gpu_task *stages = calloc(pass->reduction_count + 1, sizeof *stages);
+    const gennc_status status = stages ? plan_flat_pass(sim, pass, stages, update)
+                                       : gennc_out_of_memory(sim, sizeof *stages, "tables");
+    free(stages);
+    return status;
 }
 
 gennc_status gpu_plan_updates(gennc_sim *sim) {
@@ -81,16 +142,14 @@ gennc_status gpu_plan_updates(gennc_sim *sim) {
     for (uint32_t index = 0; index < model->update_group_count; index++) {
         const gennc_update_group *group = &model->update_groups[index];
         gpu_update *update = &engine->updates[index];
-        update->phases = calloc(2 * (size_t)group->pass_count + 1, sizeof *update->phases);
+        const size_t most = GENNC_COLUMN_STAGES * (size_t)group->pass_count + 1;
+        update->phases = calloc(most, sizeof *update->phases);
+        update->host_calls = calloc(most, sizeof *update->host_calls);
+        if (!update->phases || !update->host_calls)
+            return gennc_out_of_memory(sim, most * sizeof *update->phases, "tables");
         for (const gennc_pass *pass = group->passes; pass < group->passes + group->pass_count;
-             pass++) {
-            gpu_task *stages = calloc(pass->reduction_count + 1, sizeof *stages);
-            const gennc_status status = stages && update->phases
-                                            ? plan_pass(sim, pass, stages, update)
-                                            : gennc_out_of_memory(sim, sizeof *stages, "tables");
-            free(stages);
-            GENNC_TRY(status);
-        }
+             pass++)
+            GENNC_TRY(plan_pass(sim, pass, update));
     }
     if (model->after_step == GENNC_NONE) return GENNC_OK;
     const gpu_update *after_step = &engine->updates[model->after_step];

@@ -3,10 +3,32 @@
 
 #include "device.cuh"
 
+#include <type_traits>
+
 // A comparison with NaN fails, so extremes skip it, as fmax and fmin do.
 template <typename Wide> GENNC_DEVICE Wide gennc_combine(gennc_fold fold, Wide total, Wide value) {
     if (fold == GENNC_SUM) return total + value;
     return (fold == GENNC_MAX ? value > total : value < total) ? value : total;
+}
+
+// Any number of threads may do this at once. Extremes are swapped in as bits, whatever their type.
+template <typename Value>
+GENNC_DEVICE void gennc_fold_at(gennc_fold fold, Value *place, Value value) {
+    using Bits = std::conditional_t<sizeof(Value) == 4, unsigned, unsigned long long>;
+    if (fold == GENNC_SUM) {
+        using Sum = std::conditional_t<std::is_floating_point_v<Value>, Value, Bits>;
+        atomicAdd((Sum *)place, (Sum)value);
+        return;
+    }
+    Bits offered, expected, seen = __ldcg((const Bits *)place);
+    memcpy(&offered, &value, sizeof offered);
+    do {
+        Value held;
+        memcpy(&held, &seen, sizeof held);
+        if (!(fold == GENNC_MAX ? value > held : value < held)) return;
+        expected = seen;
+        seen = atomicCAS((Bits *)place, expected, offered);
+    } while (seen != expected);
 }
 
 template <unsigned lanes, typename Wide>

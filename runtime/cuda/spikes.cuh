@@ -32,13 +32,29 @@ GENNC_DEVICE void gennc_emit_spike(const gennc_job &job, const gennc_clock &now,
                                    uint32_t list) {
     const gennc_spike_ring &ring = job.spikes;
     const uint32_t neuron = (uint32_t)at.element;
-    if (list == 0 && job.record)
+    uint32_t *const record = job.records ? job.records[list] : nullptr;
+    if (record)
         atomicOr(
-            &job.record[(now.record_row * job.batches + at.batch) * job.record_words + neuron / 32],
+            &record[(now.record_row * job.batches + at.batch) * job.record_words + neuron / 32],
             1u << neuron % 32);
     if (!ring.counts) return;
     const uint64_t own = gennc_spike_list(job, ring, list, now.tick, at.batch);
     ring.ids[own * ring.neurons + atomicAdd(&ring.counts[own], 1u)] = neuron;
+}
+
+// An item is a batch instance.
+GENNC_KERNEL(gennc_count_spikes) {
+    uint32_t none = 0, &given = ((uint32_t *)job.out)[item];
+    uint32_t &count =
+        job.spikes.counts
+            ? job.spikes.counts[gennc_spike_list(job, job.spikes, 0, now.tick - 1, (uint32_t)item)]
+            : none;
+    if (!job.site)
+        given = count;
+    else if (given <= count)
+        count = given;
+    else
+        gennc_report_fault(job, now, job.site, given, count);
 }
 
 struct gennc_arrivals {

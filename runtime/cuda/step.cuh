@@ -1,9 +1,8 @@
 // The two ways to launch time steps: a kernel for each phase, or one that stays for many steps.
 #pragma once
 
-#define GENNC_FAST_MADD
 #include "reduce.cuh"
-#include "spikes.cuh"
+#include "rows.cuh"
 
 #include <cooperative_groups.h>
 
@@ -77,7 +76,7 @@ static __global__ void GENNC_LAUNCH_BOUNDS gennc_run_steps(const gennc_launch la
         if (delivery.count > 0 || launch.after_step_count > 0) gennc_wait_for_grid();
 
         gennc_run_phases<update>(launch.after_step, launch.after_step_count,
-                                 {now.step + 1, now.tick, now.update_tick, now.record_row});
+                                 {now.step + 1, now.tick + 1, now.update_tick, now.record_row});
     }
 }
 

@@ -101,7 +101,8 @@ gennc_status gennc_get_range(gennc_sim *sim, const char *name, gennc_type type, 
 gennc_status gennc_set(gennc_sim *sim, const char *name, gennc_type type, const void *values,
                        size_t count);
 
-// The spikes recorded so far, in the order of step, batch instance and neuron.
+// The spikes recorded so far, in the order of step, batch instance and neuron. Events are fetched
+// by giving "Syn.pre_events" or "Syn.post_events" as the population.
 gennc_status gennc_spike_count(gennc_sim *sim, const char *population, size_t *count);
 gennc_status gennc_get_spikes(gennc_sim *sim, const char *population, gennc_spike *spikes,
                               size_t first, size_t count);

@@ -18,15 +18,34 @@ Exprs synapse_loads(Arena *arena, const Kernel *kernel) {
     return loads;
 }
 
-static void note_accumulate(void *places, Stmt *stmt) {
-    if (stmt->kind == STMT_EFFECT && stmt->effect == EFFECT_ACCUMULATE)
-        ((const Expr **)places)[stmt->index] = stmt->operands.items[0];
+typedef struct {
+    Arena *arena;
+    Aim aim;
+    Block found;
+} Search;
+
+static void note_accumulation(void *context, Stmt *stmt) {
+    Search *search = context;
+    if (stmt->kind != STMT_EFFECT || stmt->effect != EFFECT_ACCUMULATE ||
+        stmt->index != search->aim)
+        return;
+    EACH (known, search->found)
+        if (accumulated_array(*known) == accumulated_array(stmt)) return;
+    PUSH(search->arena, search->found, stmt);
 }
 
-const Expr *accumulated_place(const Kernel *kernel, SideKind side) {
-    const Expr *places[SIDE_COUNT] = {0};
-    block_visit(kernel->body, note_accumulate, places);
-    return places[side];
+Block accumulations(Arena *arena, const Kernel *kernel, Aim aim) {
+    Search search = {.arena = arena, .aim = aim};
+    block_visit(kernel->body, note_accumulation, &search);
+    return search.found;
+}
+
+const Symbol *accumulated_array(const Stmt *accumulation) {
+    return accumulation->operands.items[0]->operands[0]->symbol;
+}
+
+const char *row_total(Arena *arena, const Stmt *accumulation) {
+    return arena_format(arena, "row_total%u", accumulated_array(accumulation)->index);
 }
 
 const char *unit_name(Unit unit) {

@@ -47,16 +47,22 @@ static bool is_folded_into_rows(const Buffer *buffer) {
     return synapses && synapses->stored_delay == buffer && !synapses->ring;
 }
 
+static double stored_synapses(const Group *group) {
+    if (group->storage == ROWS_PADDED && group->max_connections > 0)
+        return (double)group->source->shape.neurons * group->max_connections;
+    return expected_synapses(group);
+}
+
 static void explain_buffer(Explainer *explainer, const Buffer *buffer) {
     const Network *network = &explainer->program->network;
     const Shape shape = buffer->shape;
     Dimensions dimensions = shape_dimensions(network, shape);
-    double count = shape.axes & AXES_SYNAPSE ? expected_synapses(shape.synapses)
-                                             : (double)shape_elements(shape);
+    double count =
+        shape.axes & AXES_SYNAPSE ? stored_synapses(shape.synapses) : (double)shape_elements(shape);
     if (buffer->kind == BUFFER_ARRAY) {
         PUSH(explainer->arena, dimensions, buffer->length);
         count = buffer->length ? (double)buffer->length : -1;
-    } else if (buffer->kind == BUFFER_HISTORY) {
+    } else if (buffer->kind == BUFFER_HISTORY || buffer->kind == BUFFER_SLOTS) {
         count = (double)buffer->length;
     } else if (buffer->kind == BUFFER_DELAY_RING) {
         const Group *owner = buffer->owner;
@@ -65,7 +71,9 @@ static void explain_buffer(Explainer *explainer, const Buffer *buffer) {
     }
     list_memory(explainer, buffer->name, type_name(buffer->type),
                 shape_text(explainer, shape, dimensions), count * shape_batches(network, shape),
-                is_folded_into_rows(buffer) ? 0 : type_bytes(buffer->type));
+                is_folded_into_rows(buffer) || buffer->kind == BUFFER_PROCEDURAL
+                    ? 0
+                    : type_bytes(buffer->type));
 }
 
 static void explain_memory(Explainer *explainer) {
@@ -76,7 +84,7 @@ static void explain_memory(Explainer *explainer) {
         explain_buffer(explainer, *buffer);
     const Type target = strategy_is(program->targets, TARGETS_NARROW) ? TYPE_U16 : TYPE_U32;
     EACH (group, program->network.synapses) {
-        if ((*group)->wiring == WIRING_DENSE) continue;
+        if ((*group)->storage != ROWS_SPARSE) continue;
         const Shape shape = {.axes = AXES_SYNAPSE, .synapses = *group};
         list_memory(explainer, arena_format(explainer->arena, "%s.post", (*group)->name),
                     type_name(target),
@@ -111,6 +119,32 @@ static void explain_call(Explainer *explainer, const Call *call) {
         explain_strategy(explainer, kernel->strategies[decision]);
 }
 
+static void explain_rows(Explainer *explainer, const Group *group) {
+    static const char *const ways[] = {
+        [ROWS_PADDED] = "rows have room to be rewired, and are not sorted",
+        [ROWS_MADE] = "each row is made again when its spike arrives",
+        [ROWS_DIAGONAL] = "each diagonal works out its own target"};
+    explain_strategy(explainer, group->bitmask);
+    if (ways[group->storage]) text_line(&explainer->out, "      %s", ways[group->storage]);
+    if (group->part_size > 0)
+        text_line(&explainer->out,
+                  "      sums across targets are taken in %" PRIu32 " fixed part%s",
+                  part_count(group), part_count(group) == 1 ? "" : "s");
+}
+
+static void explain_pass(Explainer *explainer, const Pass *pass) {
+    static const char *const deeds[] = {[PASS_COUNT_SPIKES] = "counts the spikes of its source",
+                                        [PASS_DROP_SPIKES] = "drops the spikes beyond that count",
+                                        [PASS_REINDEX] = "renews any index by target"};
+    explain_call(explainer, pass->call);
+    if (!pass->call)
+        text_line(&explainer->out, "  %s: %s", pass->synapses->name, deeds[pass->kind]);
+    if (pass->kind == PASS_HOST) text_line(&explainer->out, "      on the host");
+    if (pass->kind == PASS_ROWS)
+        text_line(&explainer->out, "      along rows, in %" PRIu32 " part%s", pass->parts,
+                  pass->parts == 1 ? "" : "s");
+}
+
 static void explain_step(Explainer *explainer) {
     const Program *program = explainer->program;
     text_line(&explainer->out, "A step");
@@ -121,6 +155,7 @@ static void explain_step(Explainer *explainer) {
     EACH (route, program->routes) {
         const Projection *projection = program->projections.items[route->projection];
         explain_call(explainer, route->call);
+        explain_rows(explainer, projection->members.items[0]);
         if (projection->members.count == 1) continue;
         explain_strategy(explainer, projection->storage);
         Strings names = {0};
@@ -152,12 +187,12 @@ const char *explain_program(Arena *arena, const Program *program) {
     text_blank_line(out);
     explain_step(&explainer);
     for (size_t group = 0; group < network->update_groups.count; group++) {
-        if (network->update_groups.items[group].derives && program->passes[group].count == 0)
+        if (network->update_groups.items[group].hidden && program->passes[group].count == 0)
             continue;
         text_blank_line(out);
         text_line(out, "Update group %s", network->update_groups.items[group].name);
         EACH (pass, program->passes[group])
-            explain_call(&explainer, *pass);
+            explain_pass(&explainer, pass);
     }
     return text_string(out);
 }

@@ -14,8 +14,11 @@ const char *emit_cuda_kernels(Arena *arena, const Program *program, Unit unit);
 
 // The places from which a kernel copies in the variables of the synapse at hand.
 Exprs synapse_loads(Arena *arena, const Kernel *kernel);
-// Where a kernel adds input for the neurons of one side, if it does.
-const Expr *accumulated_place(const Kernel *kernel, SideKind side);
+// A kernel's accumulations with that aim, one for each array.
+Block accumulations(Arena *arena, const Kernel *kernel, Aim aim);
+const Symbol *accumulated_array(const Stmt *accumulation);
+// The variable that gathers, along a row, what goes to one place.
+const char *row_total(Arena *arena, const Stmt *accumulation);
 // The initialiser of a gennc_site.
 const char *site_literal(Arena *arena, Span span);
 // "step" or "init"

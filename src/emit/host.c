@@ -25,13 +25,16 @@ static void print_effect(Printer *printer, const Stmt *stmt) {
     const char *result = stmt->symbol ? symbol_name(printer, stmt->symbol) : NULL;
     switch (stmt->effect) {
     case EFFECT_FAULT:
-        text_line(out, "host->fault = (gennc_fault){%s, {%s, %s}};", first,
+        text_line(out, "host->fault = (gennc_fault){%s, .values = {%s, %s}};", first,
                   print_expr(printer, operands[1]), print_expr(printer, operands[2]));
         text_line(out, "return GENNC_OK;");
         break;
     case EFFECT_ALLOCATE:
         text_line(out, "GENNC_TRY(gennc_host_allocate(host, %zu, %s));",
                   slot_of(printer->kernel, operands[0]->symbol), print_expr(printer, operands[1]));
+        break;
+    case EFFECT_SET_BITS:
+        text_line(out, "%s |= %s;", first, print_expr(printer, operands[1]));
         break;
     case EFFECT_STEP: text_line(out, "GENNC_TRY(gennc_step(host->sim, %s));", first); break;
     case EFFECT_UPDATE: text_line(out, "GENNC_TRY(gennc_update(host->sim, %s));", text); break;
@@ -74,6 +77,10 @@ static void print_kernel(Text *out, const Kernel *kernel) {
             out->arena, "(%s)", argument_value(out->arena, argument, "host->args", slot));
     }
     print_constants(&printer);
+    for (Coordinate clock = COORDINATE_STEP; clock <= COORDINATE_TICK; clock++)
+        if (kernel_uses(kernel, clock))
+            text_line(out, "const uint64_t %s = host->%s;", kernel->coordinates[clock]->name,
+                      kernel->coordinates[clock]->name);
     print_block(&printer, kernel->body);
     text_line(out, "return GENNC_OK;");
     text_line(out, "}");

@@ -20,21 +20,23 @@ const char *emit_manifest(Arena *arena, const Program *program) {
     json_t *populations = json_array(), *synapses = json_array();
     json_t *variables = json_array(), *update_groups = json_array();
     EACH (group, network->populations)
-        json_array_append_new(populations,
-                              json_pack("{s:s, s:I, s:s, s:b}", "name", (*group)->name, "size",
-                                        (json_int_t)(*group)->shape.neurons, "model",
-                                        (*group)->model->definition->name.text, "recorded",
-                                        (*group)->is_recorded));
-    EACH (group, network->synapses)
         json_array_append_new(
-            synapses, json_pack("{s:s, s:s, s:s, s:s}", "name", (*group)->name, "source",
-                                (*group)->source->name, "target", (*group)->target->name, "matrix",
-                                (*group)->wiring == WIRING_DENSE ? "DENSE" : "SPARSE"));
+            populations,
+            json_pack("{s:s, s:I, s:s, s:b}", "name", (*group)->name, "size",
+                      (json_int_t)(*group)->shape.neurons, "model",
+                      (*group)->model->definition->name.text, "recorded",
+                      network_recording(network,
+                                        arena_format(arena, "%s.spikes", (*group)->name)) != NULL));
+    EACH (group, network->synapses)
+        json_array_append_new(synapses,
+                              json_pack("{s:s, s:s, s:s, s:s}", "name", (*group)->name, "source",
+                                        (*group)->source->name, "target", (*group)->target->name,
+                                        "matrix", (*group)->matrix->name));
     EACH (buffer, network->buffers)
         if (!(*buffer)->hidden)
             json_array_append_new(variables, describe_variable(network, *buffer));
     EACH (group, network->update_groups)
-        if (!group->derives) json_array_append_new(update_groups, json_string(group->name));
+        if (!group->hidden) json_array_append_new(update_groups, json_string(group->name));
 
     json_t *manifest = json_pack(
         "{s:i, s:s, s:s, s:s, s:f, s:I, s:I, s:o, s:o, s:o, s:o}", "format", 1, "name",

@@ -189,7 +189,8 @@ static Printed print_load(Printer *printer, const Expr *place) {
     const Printed loaded =
         is_consecutive(printer, index)
             ? PRINTED(BINDS_TIGHTLY, "load_%s(%s + %s)", tag, base, index->symbol->name)
-            : PRINTED(BINDS_TIGHTLY, "gather_%s(%s, %s, %s)", tag, base,
+            : PRINTED(BINDS_TIGHTLY, "gather_%s%s(%s, %s, %s)",
+                      printer->expects_runs && type_is_real(place->type) ? "runs_" : "", tag, base,
                       form_of(printer, index) == LANES_LISTED ? index->symbol->name
                                                               : print_expr(printer, index),
                       printer->mask->name);

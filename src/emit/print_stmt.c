@@ -40,7 +40,8 @@ static void print_store(Printer *printer, const Expr *place, const Expr *value) 
     if (value->type == TYPE_BOOL) value = expr_convert(printer->arena, (Expr *)value, TYPE_I32);
     if (!is_consecutive(printer, index)) {
         text_line(printer->out, "GENNC_SCATTER(%s, %s, %s, %s);", print_base(printer, place),
-                  index->symbol->name, print_lanes(printer, value), printer->mask->name);
+                  symbol_name(printer, index->symbol), print_lanes(printer, value),
+                  printer->mask->name);
         return;
     }
     text_line(printer->out, "store_%s(%s + %s, %s, %s);", type_tag(place->type),

@@ -33,7 +33,8 @@ struct Printer {
 
     Map taken_names;
     LaneForm forms[COORDINATE_COUNT];
-    Mask *mask; // NULL for one element at a time
+    Mask *mask;        // NULL for one element at a time
+    bool expects_runs; // of consecutive places, among those that lanes work out
     const Symbol *innermost_loop;
     Map jumped_to;
 };

@@ -3,6 +3,7 @@
 #include "emit/printer.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 typedef struct {
     Arena *arena;
@@ -88,9 +89,10 @@ static const char *source(Tables *tables, const Origin *origin, Type type) {
 static void print_buffer(Tables *tables, const Buffer *buffer) {
     const Shape shape = buffer->shape;
     const char *extent = shape.axes & AXES_SYNAPSE  ? "PER_SYNAPSE"
+                         : shape.axes & AXIS_KERNEL ? "PER_ENTRY"
                          : shape.axes & AXIS_NEURON ? "PER_NEURON"
                                                     : "PER_INSTANCE";
-    int owner = shape.axes & AXES_SYNAPSE ? (int)shape.synapses->index : -1;
+    int owner = shape.axes & (AXES_SYNAPSE | AXIS_KERNEL) ? (int)shape.synapses->index : -1;
     uint64_t elements = shape_elements(shape);
     if (buffer->kind == BUFFER_ARRAY) {
         extent = "ARRAY";
@@ -98,6 +100,9 @@ static void print_buffer(Tables *tables, const Buffer *buffer) {
     } else if (buffer->kind == BUFFER_HISTORY) {
         extent = "HISTORY";
         owner = (int)buffer->remembered->index;
+        elements = buffer->length;
+    } else if (buffer->kind == BUFFER_SLOTS || buffer->kind == BUFFER_PROCEDURAL) {
+        extent = "SLOTS";
         elements = buffer->length;
     } else if (buffer->kind != BUFFER_VARIABLE) {
         extent = buffer->kind == BUFFER_INPUT ? "INPUT" : "DELAY_RING";
@@ -113,18 +118,41 @@ static void print_buffer(Tables *tables, const Buffer *buffer) {
     const char *derivation = buffer->parametrises
                                  ? arena_format(tables->arena, ", .is_parameter = true, %d",
                                                 buffer->parametrises->derivation)
-                                 : "";
-    text_line(&tables->out, " %s%s},", source(tables, &buffer->origin, buffer->type), derivation);
+                             : buffer->is_frozen ? ", .is_frozen = true"
+                                                 : "";
+    const Origin *origin = buffer->kind == BUFFER_PROCEDURAL ? &(Origin){0} : &buffer->origin;
+    text_line(&tables->out, " %s%s},", source(tables, origin, buffer->type), derivation);
 }
 
 static void print_population(Tables *tables, const Group *population) {
     const Block body = population->step ? population->step->kernel->body : (Block){0};
-    text_line(&tables->out,
-              "{%s, .size = %" PRIu32 ", .call = %d, .cost = %u, .lists = %u, .recorded = %s},",
+    text_line(&tables->out, "{%s, .size = %" PRIu32 ", .call = %d, .cost = %u, .lists = %u},",
               quoted(tables, population->name), population->shape.neurons,
               call_index(population->step), block_cost(body),
-              population->step ? kernel_list_count(population->step->kernel) : 0,
-              truth(population->is_recorded));
+              population->step ? kernel_list_count(population->step->kernel) : 0);
+}
+
+static void print_storage(Tables *tables, const Group *group) {
+    static const char *const storages[] = {"DENSE", "BITS", "SPARSE", "PADDED", "MADE", "DIAGONAL"};
+    Text text = {.arena = tables->arena};
+    text_append(&text, " .storage = GENNC_ROWS_%s,", storages[group->storage]);
+    if (group->bits) text_append(&text, " .bits = %u,", group->bits->index);
+    if (strategy_is(group->bitmask, BITMASK_AS_ROWS)) text_append(&text, " .drops_repeats = true,");
+    if (group->storage == ROWS_PADDED)
+        text_append(&text, " .posts = %u, .row_lengths = %u, .has_changed = %u,",
+                    group->stored_ids[BUILTIN_ID_POST]->index, group->row_lengths->index,
+                    group->has_changed->index);
+    if (group->rebuild) text_append(&text, " .rebuild = %u,", group->rebuild->index);
+    if (group->diagonals) text_append(&text, " .diagonals = %" PRIu32 ",", group->diagonals);
+    if (group->part_size) text_append(&text, " .part_size = %" PRIu32 ",", group->part_size);
+    if (group->spike_count) text_append(&text, " .spike_count = %u,", group->spike_count->index);
+    Strings lengths = {0};
+    EACH (length, group->kernel_size)
+        PUSH(tables->arena, lengths, arena_format(tables->arena, "%" PRIu64, *length));
+    if (lengths.count > 0)
+        text_append(&text, " .kernel_size = %s, %zu,", list(tables, "uint32_t", lengths, 8),
+                    lengths.count);
+    text_line(&tables->out, "%s", text_string(&text));
 }
 
 static void print_synapses(Tables *tables, const Group *group) {
@@ -135,6 +163,7 @@ static void print_synapses(Tables *tables, const Group *group) {
     text_line(out, " .source = %u, .target = %u, GENNC_%s, .host_init = %d, .build = %d,",
               group->source->index, group->target->index, wirings[group->wiring],
               call_index(group->host_init), call_index(group->build));
+    print_storage(tables, group);
     if (group->wiring == WIRING_EDGES) {
         text_line(out, " .edge_pre = %s,", source(tables, &group->edge_pre, TYPE_U32));
         text_line(out, " .edge_post = %s,", source(tables, &group->edge_post, TYPE_U32));
@@ -163,44 +192,57 @@ static void print_route(Tables *tables, const Route *route) {
     static const char *const triggers[] = {"EVERY_STEP", "PRE", "POST"};
     text_line(&tables->out,
               "{.projection = %u, GENNC_ON_%s, .list = %u, .delay = %" PRIu32 ", .slack = %" PRIu32
-              "u, .stage = %u, %s.call = %u},",
+              "u, .stage = %u, .call = %u},",
               route->projection, triggers[route->trigger], route->list, route->delay, route->slack,
-              route->stage, route->feeds_pre ? ".feeds_pre = true, " : "", route->call->index);
+              route->stage, route->call->index);
 }
 
-static const char *pass(Tables *tables, const Call *call) {
-    Arena *arena = tables->arena;
+static void print_reductions(Tables *tables, Text *text, const Call *call) {
     Strings reductions = {0};
     EACH (reduction, call->reductions)
-        PUSH(arena, reductions,
-             arena_format(arena, "{%u, GENNC_%s, .over_batch = %s, .over_elements = %s}",
+        PUSH(tables->arena, reductions,
+             arena_format(tables->arena, "{%u, GENNC_%s, .over_batch = %s, .over_elements = %s}",
                           reduction->target->index, fold_name(reduction->fold),
                           truth(reduction->over_batch), truth(reduction->over_elements)));
+    if (reductions.count == 0) return;
     const Kernel *kernel = call->kernel;
-    const Group *synapses = call->shape.axes & AXES_SYNAPSE ? call->shape.synapses : NULL;
-    Text text = {.arena = arena};
-    text_append(&text,
-                "{.call = %u, .batches = %" PRIu32 ", .elements = %" PRIu64
-                ", .sparse_group = %d, .cost = %u,\n     %s, %zu",
-                call->index, shape_batches(tables->network, call->shape),
-                shape_elements(call->shape),
-                synapses && !kernel->is_dense ? (int)synapses->index : -1, block_cost(kernel->body),
+    text_append(text, ",\n     .reductions = %s, %zu",
                 list(tables, "gennc_reduction", reductions, 1), reductions.count);
     if (tables->program->options.backend == BACKEND_CUDA)
-        text_append(&text, ", .team = %u, .split_elements = %s, .split_batch = %s",
+        text_append(text, ", .team = %u, .split_elements = %s, .split_batch = %s",
                     kernel_team(kernel), truth(kernel_splits_elements(kernel)),
                     truth(strategy_is(kernel->strategies[DECIDE_BATCH_REDUCTION], BATCH_SPLIT)));
+}
+
+static const char *pass_literal(Tables *tables, const Pass *pass) {
+    static const char *const kinds[] = {"FLAT",         "ROWS",        "HOST",
+                                        "COUNT_SPIKES", "DROP_SPIKES", "REINDEX"};
+    const Call *call = pass->call;
+    Text text = {.arena = tables->arena};
+    text_append(&text, "{GENNC_PASS_%s, .call = %d, .group = %d", kinds[pass->kind],
+                call_index(call), pass->synapses ? (int)pass->synapses->index : -1);
+    if (pass->site) text_append(&text, ", .site = %u", pass->site);
+    if (pass->kind <= PASS_ROWS) {
+        text_append(&text, ", .batches = %" PRIu32 ", .elements = %" PRIu64 ", .cost = %.0f",
+                    shape_batches(tables->network, call->shape), shape_elements(call->shape),
+                    fmin(block_cost(call->kernel->body) * fmax(pass->trips, 1), INT32_MAX));
+        print_reductions(tables, &text, call);
+    }
+    if (pass->kind == PASS_ROWS)
+        text_append(&text, ", .parts = %" PRIu32 ", .cuts_columns = %s, .holds_batch = %s",
+                    pass->parts, truth(pass->cuts_columns), truth(pass->holds_batch));
     text_append(&text, "}");
     return text_string(&text);
 }
 
 static void print_update_group(Tables *tables, size_t index) {
     Strings passes = {0};
-    EACH (call, tables->program->passes[index])
-        PUSH(tables->arena, passes, pass(tables, *call));
+    EACH (pass, tables->program->passes[index])
+        PUSH(tables->arena, passes, pass_literal(tables, pass));
     const UpdateGroup *group = &tables->network->update_groups.items[index];
-    text_line(&tables->out, "{%s, %s, %zu, .derives = %s},", quoted(tables, group->name),
-              list(tables, "gennc_pass", passes, 1), passes.count, truth(group->derives));
+    text_line(&tables->out, "{%s, %s, %zu, .hidden = %s, .derives = %s},",
+              quoted(tables, group->name), list(tables, "gennc_pass", passes, 1), passes.count,
+              truth(group->hidden), truth(group->derives || group->surveys));
 }
 
 static void print_binding(Tables *tables, const Binding *binding, const Symbol *argument) {
@@ -211,8 +253,8 @@ static void print_binding(Tables *tables, const Binding *binding, const Symbol *
         text_line(&tables->out, "{GENNC_BIND_%s, .value.%c = %s}, // %s", kinds[binding->kind],
                   argument_field(value.type), c_literal(tables->arena, value), argument->name);
     else
-        text_line(&tables->out, "{GENNC_BIND_%s, .index = %u}, // %s", kinds[binding->kind],
-                  binding->index, argument->name);
+        text_line(&tables->out, "{GENNC_BIND_%s, .index = %u%s}, // %s", kinds[binding->kind],
+                  binding->index, argument->written ? ", .is_written = true" : "", argument->name);
 }
 
 static void print_calls(Tables *tables) {
@@ -221,9 +263,11 @@ static void print_calls(Tables *tables) {
     size_t bindings = 0;
     EACH (item, calls) {
         const Call *call = *item;
-        text_line(&tables->out, "{%u, .first_binding = %zu, %zu, .serial = %s}, // %s: %s",
+        text_line(&tables->out, "{%u, .first_binding = %zu, %zu, .serial = %s%s}, // %s: %s",
                   call->kernel->index, bindings, call->bindings.count,
-                  truth(call->kernel->is_serial), call->name, call->kernel->name);
+                  truth(call->kernel->is_serial),
+                  call->kernel->unit == UNIT_INIT ? ", .in_init_code = true" : "", call->name,
+                  call->kernel->name);
         bindings += call->bindings.count;
     }
     close_table(tables);
@@ -273,9 +317,20 @@ static void print_tables(Tables *tables) {
     }
     if (open_table(tables, "sampling", "samplings", network->samplings.count, "sampling")) {
         EACH (sampling, network->samplings)
-            text_line(&tables->out, "{%u, .every = %" PRIu64 ", %s, %zu},", sampling->buffer->index,
-                      sampling->every, number_list(tables, TYPE_U32, sampling->neurons),
-                      sampling->neurons.count);
+            text_line(&tables->out,
+                      "{%u, .every = %" PRIu64 ", %s, %zu, .capacity = %" PRIu32
+                      ", .ring = %d, .places = %d},",
+                      sampling->buffer->index, sampling->every,
+                      number_list(tables, TYPE_U32, sampling->neurons), sampling->neurons.count,
+                      sampling->capacity, buffer_index(sampling->ring),
+                      buffer_index(sampling->places));
+        close_table(tables);
+    }
+    if (open_table(tables, "recording", "recordings", network->recordings.count, "recording")) {
+        EACH (recording, network->recordings)
+            text_line(&tables->out, "{%s, .population = %u, .list = %u},",
+                      quoted(tables, recording->name), recording->population->index,
+                      recording->list);
         close_table(tables);
     }
     print_calls(tables);

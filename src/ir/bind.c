@@ -240,7 +240,7 @@ static bool meets(Binder *binder, const Term *requirement) {
 static void bind_numbers(Binder *binder) {
     const Instance *instance = binder->instance;
     const Definition *definition = instance->definition;
-    if (definition->kind == KIND_SPARSE) {
+    if (definition->kind == KIND_SPARSE || definition->kind == KIND_TOEPLITZ) {
         const Group *sides[] = {instance->group->source, instance->group->target};
         for (int side = 0; side < 2; side++)
             scope_define(binder->arena, binder->scope, side ? "num_post" : "num_pre",
@@ -312,23 +312,37 @@ Instance *bind_run_block(Network *network, const Definition *run) {
                 "run block");
 }
 
+// What the code of an instance would have to run over for a built-in name to mean something.
+static const char *missing_for(Builtin builtin, Shape shape) {
+    const Group *group = shape.synapses;
+    switch (builtin) {
+    case BUILTIN_ID:
+    case BUILTIN_NUM_NEURONS: return shape.axes & AXIS_NEURON ? NULL : "neurons";
+    case BUILTIN_ID_PRE:
+    case BUILTIN_ID_POST:
+    case BUILTIN_ROW_LEN: return shape.axes & AXES_SYNAPSE ? NULL : "synapses";
+    case BUILTIN_ID_SYN:
+        if ((shape.axes & AXES_SYNAPSE) &&
+            (group->matrix->weights == WEIGHTS_NONE || group->matrix->weights == WEIGHTS_KERNEL))
+            return "stored synapses";
+    // fallthrough
+    case BUILTIN_NUM_PRE:
+    case BUILTIN_NUM_POST: return group ? NULL : "synapses";
+    case BUILTIN_ID_KERNEL:
+        return group && group->kernel_size.count > 0 ? NULL : "synapses with a kernel";
+    default: return NULL;
+    }
+}
+
 void check_element_names(Network *network, const Instance *instance, Shape shape) {
     Diagnostics *diagnostics = network->evaluator.diagnostics;
     const Definition *definition = instance->definition;
-    for (Builtin builtin = BUILTIN_ID; builtin < BUILTIN_COUNT; builtin++) {
+    for (Builtin builtin = 0; builtin < BUILTIN_COUNT; builtin++) {
         const Symbol *symbol = definition->builtins[builtin];
-        if (!symbol->first_read.source) continue;
-        const Axes needed = builtin <= BUILTIN_NUM_NEURONS                            ? AXIS_NEURON
-                            : builtin >= BUILTIN_ID_PRE && builtin <= BUILTIN_ROW_LEN ? AXES_SYNAPSE
-                                                                                      : 0;
-        if (builtin == BUILTIN_ID_KERNEL) {
-            report_unsupported(diagnostics, symbol->first_read,
-                               arena_format(network->evaluator.arena, "`%s`", symbol->name));
-        } else if (needed && !(shape.axes & needed)) {
-            report_error(diagnostics, instance->span, "`%s` uses `%s`, but `%s` is not over %s",
-                         definition->name.text, symbol->name, instance->name,
-                         needed == AXIS_NEURON ? "neurons" : "synapses");
-            report_note(diagnostics, symbol->first_read, "it is used here");
-        }
+        const char *missing = symbol->first_read.source ? missing_for(builtin, shape) : NULL;
+        if (!missing) continue;
+        report_error(diagnostics, instance->span, "`%s` uses `%s`, but `%s` is not over %s",
+                     definition->name.text, symbol->name, instance->name, missing);
+        report_note(diagnostics, symbol->first_read, "it is used here");
     }
 }

@@ -31,11 +31,25 @@ bool is_call_of(const Value *value, const char *name);
 // dynamic(...), per_batch(...) or per_neuron(...)
 bool is_varying_parameter(const Value *value);
 
-// groups.c, updates.c and dendrites.c
+// matrices.c. The first is false if the group cannot be built; the second follows its binding.
+bool bind_connectivity(Network *network, Group *synapses);
+void check_weight_update(Network *network, const Instance *model);
+
+// state.c: gives a buffer to `out_post`, `spike_time` or their kin; NULL for any other name.
+Buffer *expose_state(Network *network, Group *group, const char *name);
+// Whether only an update's reference can reach it.
+bool is_transient(const Buffer *buffer);
+
+// groups.c, updates.c, rewiring.c and dendrites.c
 void build_population(Network *network, Group *group);
 void build_current_source(Network *network, Group *group);
 void build_synapses(Network *network, Group *group);
 void build_update(Network *network, Group *group);
+void build_rewiring(Network *network, Group *group);
+// The checks of a reference that both kinds of update share. False after an error.
+bool check_side_reference(Network *network, const Instance *update, const Member *member,
+                          const Group *synapses);
+void check_aliasing(Network *network, const Instance *update, const Member *member);
 // Once all groups are built, and so what is written is known.
 void settle_dendritic_delays(Network *network, Group *synapses);
 // records.c. False after an error.

@@ -39,7 +39,8 @@ bool bind_listed(Network *network, const Value *value, Type type, const char *wh
 void bind_array(Binder *binder, const Member *member, Bound *bound) {
     const Value value = member_value(binder, member);
     const ModelKind kind = binder->instance->definition->kind;
-    const bool only_builds = kind == KIND_VAR_INIT || kind == KIND_SPARSE;
+    const bool only_builds = kind >= KIND_VAR_INIT && kind != KIND_RUN;
+    const bool is_snippet = kind == KIND_SPARSE || kind == KIND_TOEPLITZ;
     const char *what = quoted_name(binder, member);
     Buffer array = {.kind = BUFFER_ARRAY,
                     .name = full_name(binder, member),
@@ -47,7 +48,8 @@ void bind_array(Binder *binder, const Member *member, Bound *bound) {
                     .type = member->symbol->type,
                     .owner = binder->instance->group,
                     .hidden = member->table || (only_builds && !is_call_of(&value, "host")),
-                    .is_written = member->symbol->written};
+                    .is_written = member->symbol->written,
+                    .is_frozen = is_snippet && binder->instance->group->storage >= ROWS_MADE};
     Dimensions shape = {0};
     int64_t length = 0;
     if (bind_listed(binder->network, &value, array.type, what, &array.origin, &shape)) {
@@ -115,6 +117,14 @@ void bind_reference(Binder *binder, const Member *member, Bound *bound) {
     } else if (target->type != member->symbol->type) {
         report_error(binder->diagnostics, value.span, "reference `%s` has type %s, but `%s` has %s",
                      name, type_as_written(member), target->name, type_as_written(target->member));
+    } else if (target->is_frozen && member->symbol->written) {
+        report_error(
+            binder->diagnostics, value.span,
+            "`%s` is written, but the synapses of `%s` are made from `%s` as they are needed", name,
+            target->owner->name, target->name);
+    } else if (is_transient(target) && binder->instance->definition->kind != KIND_CUSTOM_UPDATE) {
+        report_error(binder->diagnostics, value.span, "only a custom update can refer to `%s`",
+                     target->name);
     } else if (target->parametrises && member->symbol->written) {
         report_error(binder->diagnostics, value.span,
                      "`%s` is written, but only the host can change the parameter `%s`", name,
@@ -167,21 +177,27 @@ static void bind_initialiser(Binder *binder, Buffer *buffer, const Value *call) 
                                        call, buffer->name, buffer->type);
     if (!initialiser || !definition_code(initialiser->definition, "init")) return;
     check_element_names(binder->network, initialiser,
-                        buffer->shape.axes & AXES_SYNAPSE ? buffer->shape
-                                                          : (Shape){.axes = AXIS_NEURON});
+                        buffer->shape.axes & (AXES_SYNAPSE | AXIS_KERNEL)
+                            ? buffer->shape
+                            : (Shape){.axes = AXIS_NEURON});
     buffer->origin.kind = FROM_INITIALISER;
     buffer->origin.initialiser = initialiser;
 }
 
 Buffer *bind_values(Binder *binder, const Member *member, const Value *value, Shape shape) {
     const Instance *instance = binder->instance;
-    Buffer *buffer =
-        network_add_buffer(binder->network, (Buffer){.name = full_name(binder, member),
-                                                     .member = member,
-                                                     .type = member->symbol->type,
-                                                     .shape = shape,
-                                                     .owner = instance->group,
-                                                     .is_written = member->symbol->written});
+    const bool is_procedural = (shape.axes & AXES_SYNAPSE) && instance->group == shape.synapses &&
+                               shape.synapses->matrix->weights == WEIGHTS_PROCEDURAL;
+    Buffer *buffer = network_add_buffer(
+        binder->network,
+        (Buffer){.kind = is_procedural ? BUFFER_PROCEDURAL : BUFFER_VARIABLE,
+                 .name = full_name(binder, member),
+                 .member = member,
+                 .hidden = is_procedural,
+                 .type = member->symbol->type,
+                 .shape = shape,
+                 .owner = instance->group,
+                 .is_written = member->symbol->written || member->first_added.source});
     *instance_bound(instance, member) = (Bound){.span = value->span, .buffer = buffer};
     Origin *origin = &buffer->origin;
     const char *what = quoted_name(binder, member);
@@ -203,32 +219,67 @@ Buffer *bind_values(Binder *binder, const Member *member, const Value *value, Sh
     return buffer;
 }
 
+static Shape shape_of(const Instance *instance, const Member *member, Shape own) {
+    const Group *synapses = own.synapses;
+    const SideKind side = member_side(member);
+    const Axes batch = own.axes & AXIS_BATCH;
+    if (synapses && side != SIDE_NONE)
+        return (Shape){.axes = batch | AXIS_NEURON,
+                       .neurons = synapses->sides[side].population->shape.neurons};
+    const bool is_kernel =
+        synapses && (instance->group == synapses ? synapses->matrix->weights == WEIGHTS_KERNEL
+                                                 : member->mode->dropped == AXES_SYNAPSE);
+    if (is_kernel) own.axes = batch | AXIS_KERNEL;
+    return own;
+}
+
+// `shape` is what the variable would have if its mode dropped nothing.
+static bool check_mode(Binder *binder, const Member *member, Shape own, Shape shape) {
+    const Instance *instance = binder->instance;
+    const Mode *mode = member->mode;
+    const Axes over = mode->over, axes = over == AXES_SYNAPSE ? own.axes : shape.axes;
+    // Along an axis that an update lacks, a reduction is a copy.
+    if (over && !(axes & over) && (over != AXIS_NEURON || (axes & AXES_ELEMENT))) {
+        report_error(binder->diagnostics, instance->span,
+                     "`%s` is %s, which needs the %s %s, but `%s` runs over %s",
+                     member->symbol->name, mode->name, axes_description(binder->arena, over),
+                     over == AXIS_NEURON ? "axis" : "axes", instance->group->name,
+                     axes & AXES_SYNAPSE  ? "synapses"
+                     : axes & AXIS_KERNEL ? "a kernel"
+                                          : "neurons");
+        note_member(binder, member);
+        if (mode->permission == PERMIT_REDUCE)
+            report_help(binder->diagnostics, "use %s, with SUM, MAX or MIN for `op`",
+                        own.synapses ? (axes & AXES_SYNAPSE
+                                            ? "REDUCE_TO_PRE_op, REDUCE_TO_POST_op or REDUCE_ALL_op"
+                                            : "REDUCE_ALL_op or REDUCE_BATCH_op")
+                                     : "REDUCE_NEURON_op");
+        return false;
+    }
+    const Group *synapses = own.synapses;
+    if ((shape.axes & AXIS_KERNEL) && synapses->kernel_size.count == 0)
+        report_error(binder->diagnostics, instance->span, "`%s` is %s, but `%s` has no kernel",
+                     member->symbol->name, mode->name, synapses->name);
+    else if ((shape.axes & ~mode->dropped & AXES_SYNAPSE) && instance->group != synapses &&
+             synapses->storage != ROWS_DENSE && synapses->matrix->weights != WEIGHTS_STORED)
+        report_error(binder->diagnostics, instance->span,
+                     "`%s` would have a value for each synapse, but a %s matrix stores none",
+                     member->symbol->name, synapses->matrix->name);
+    else
+        return true;
+    note_member(binder, member);
+    return false;
+}
+
 void bind_variables(Network *network, Instance *instance, const Value *call, Shape own) {
     Binder binder = binder_create(network, instance, call);
     binder.scope = instance->scope;
     EACH (item, instance->definition->members) {
         const Member *member = *item;
         if (!member_is_variable(member)) continue;
-        const SideKind side = member_side(member);
-        Shape shape = side == SIDE_NONE ? own : instance->group->sides[side].population->shape;
-        const Axes over = member->mode->over;
-        // Along an axis that an update lacks, a reduction is a copy.
-        if (over && !(shape.axes & over) && (over != AXIS_NEURON || (shape.axes & AXES_ELEMENT))) {
-            report_error(binder.diagnostics, instance->span,
-                         "`%s` is %s, which needs the %s %s, but `%s` runs over %s",
-                         member->symbol->name, member->mode->name,
-                         axes_description(binder.arena, over),
-                         over == AXIS_NEURON ? "axis" : "axes", instance->group->name,
-                         shape.axes & AXES_SYNAPSE ? "synapses" : "neurons");
-            note_member(&binder, member);
-            if (member->mode->permission == PERMIT_REDUCE)
-                report_help(binder.diagnostics, "use %s, with SUM, MAX or MIN for `op`",
-                            over == AXIS_NEURON ? "REDUCE_ALL_op or REDUCE_BATCH_op"
-                                                : "REDUCE_NEURON_op");
-        } else if (over == AXES_SYNAPSE) {
-            report_unsupported(binder.diagnostics, member->symbol->declared, member->mode->name);
-        }
-        const Value value = member_value(&binder, member);
+        Shape shape = shape_of(instance, member, own);
+        const Value value = check_mode(&binder, member, own, shape) ? member_value(&binder, member)
+                                                                    : (Value){.kind = VALUE_ERROR};
         shape.axes = member_axes(instance->definition, member, shape.axes);
         bind_values(&binder, member, &value, shape);
     }

@@ -34,7 +34,9 @@ static bool find_shape(Binder *binder, const Member *member, const Value *call, 
     const Group *group = binder->instance->group;
     const bool is_per_neuron = is_call_of(call, "per_neuron");
     const char *problem = member->kind != MEMBER_PARAM ? "it is not a `param`"
-                          : kind > KIND_CUSTOM_UPDATE ? "it is used only while the network is built"
+                          : kind >= KIND_VAR_INIT ? "it is used only while the network is built"
+                          : kind == KIND_CONNECTIVITY_UPDATE && is_call_of(call, "per_batch")
+                              ? "all instances share their synapses"
                           : is_per_neuron && kind > KIND_POSTSYNAPTIC
                               ? "its model does not belong to one population"
                               : NULL;

@@ -20,6 +20,9 @@ typedef struct {
     size_t scope_start; // where the innermost scope begins in `locals`
     Symbol *break_label, *continue_label;
     bool assigns_unknown_name;
+    size_t
+        shared_locals; // those before it belong to a diagonal, and the code to one of its synapses
+
 } Checker;
 
 Checker checker_create(Evaluator *evaluator, Definition *definition);
@@ -47,6 +50,7 @@ void report_misplaced(Checker *checker, Span span, const char *name, unsigned pl
 Expr *check_value(Checker *checker, const Term *term);
 void check_effect(Checker *checker, const Term *term);
 Expr *check_integer(Checker *checker, const Term *term, const char *what);
+Expr *check_subscript(Checker *checker, const Term *term, Expr *length);
 // An int64_t. A constant is worked out as a `const` is, and may be a real that is a whole number.
 Expr *check_count(Checker *checker, const Term *term, const char *what);
 // Whether `evaluate` can work it out: it uses nothing but constants that the code does not hide.
@@ -61,6 +65,28 @@ Expr *checked_index(Checker *checker, Expr *index, Expr *length, Span span, cons
 Expr *check_call(Checker *checker, const Term *call);
 bool check_arity(Checker *checker, const Term *call, size_t arity);
 Expr *no_value(Checker *checker);
+// A real that stands for a count is truncated; as an int, a negative one stays out of range.
+Expr *whole_argument(Checker *checker, const Term *call, size_t position);
+
+// check_pointer.c. A pointer never leaves its array, so it is kept as an offset.
+// Whether the term is an array, a local pointer, or one of those moved on.
+bool is_pointer(const Checker *checker, const Term *term);
+// Gives the local its array, and returns its first offset.
+Expr *check_pointer_value(Checker *checker, Symbol *local, const Term *value);
+// An assignment to a local pointer. Returns the offset that it evaluates to.
+Expr *move_pointer(Checker *checker, const Term *assignment);
+// `pointer[index]`, with its bounds checked; without an index, `*pointer`.
+Expr *check_element(Checker *checker, const Term *pointer, const Term *index, Span span,
+                    bool is_written);
+
+// check_wiring.c: what makes and changes synapses.
+Expr *check_connect(Checker *checker, const Term *call);
+Expr *check_grow(Checker *checker, const Term *call);
+Expr *check_prune(Checker *checker, const Term *call);
+// allocateX, pushXToDevice and their kin. NULL if the call is none of them.
+Expr *check_transfer(Checker *checker, const Term *call);
+// `x[i]` for a variable of neurons in `host_update`. NULL if the term is no such thing.
+Expr *check_host_element(Checker *checker, const Term *term);
 
 // check_printf.c
 Expr *check_printf(Checker *checker, const Term *call);

@@ -158,8 +158,7 @@ static Expr *add_to_pre(Checker *checker, const Term *call) {
     return perform(checker, call, EFFECT_ADD_TO_PRE, amount(checker, call), NULL);
 }
 
-// A real that stands for a count is truncated; as an int, a negative one stays out of range.
-static Expr *whole_argument(Checker *checker, const Term *call, size_t position) {
+Expr *whole_argument(Checker *checker, const Term *call, size_t position) {
     Expr *value = check_value(checker, call->arguments.items[position].value);
     return type_is_real(value->type) ? expr_convert(checker->arena, value, TYPE_I32) : value;
 }
@@ -170,17 +169,32 @@ static Expr *add_to_post_delay(Checker *checker, const Term *call) {
                    whole_argument(checker, call, 1));
 }
 
-static Expr *add_synapse(Checker *checker, const Term *call) {
-    if (call->arguments.count > 1 && definition_code(checker->definition, "kernel_size"))
-        return no_value(checker); // refused where the snippet is used
+static Expr *add_to_kernel(Checker *checker, const Term *call, Member *variable) {
     if (!check_arity(checker, call, 1)) return expr_error(checker->arena);
-    const bool by_row = checker->code->place == IN_ROW;
-    Symbol *size = checker->definition->builtins[by_row ? BUILTIN_NUM_POST : BUILTIN_NUM_PRE];
-    Expr *neuron = checked_index(
-        checker, whole_argument(checker, call, 0), expr_symbol(checker->arena, size), call->span,
-        by_row ? "a synapse onto neuron {0}, but the target population has {1} neurons"
-               : "a synapse from neuron {0}, but the source population has {1} neurons");
-    return perform(checker, call, EFFECT_ADD_SYNAPSE, neuron, NULL);
+    if (variable->mode->permission == PERMIT_READ || variable->symbol->type == TYPE_BOOL) {
+        report_error(checker->diagnostics, call->focus, "cannot add to `%s`, which is %s",
+                     variable->symbol->name,
+                     variable->symbol->type == TYPE_BOOL ? "a bool" : variable->mode->name);
+        return expr_error(checker->arena);
+    }
+    variable->first_added = call->span;
+    Expr *value = argument(checker, call, 0, variable->symbol->type);
+    block_effect(checker->arena, checker->block, EFFECT_ADD_TO_KERNEL, value, NULL)->text =
+        variable->symbol->name;
+    return no_value(checker);
+}
+
+static Expr *set_bits(Checker *checker, const Term *call) {
+    const Term *pointer = call->arguments.items[0].value;
+    Expr *place = is_pointer(checker, pointer)
+                      ? check_element(checker, pointer, NULL, pointer->span, true)
+                      : NULL;
+    if (place && place->type == TYPE_U32)
+        return perform(checker, call, EFFECT_SET_BITS, place, argument(checker, call, 1, TYPE_U32));
+    if (!place || place->type != TYPE_ERROR)
+        report_error(checker->diagnostics, pointer->span,
+                     "`atomic_or` takes `array + offset`, for an array of uint32_t");
+    return expr_error(checker->arena);
 }
 
 static Expr *check_assert(Checker *checker, const Term *call) {
@@ -226,38 +240,26 @@ static const struct {
     {"addToPost", 1, IN_PRE_SYNAPSE, add_to_post},
     {"addToPostDelay", 2, IN_PRE_SYNAPSE, add_to_post_delay},
     {"addToPre", 1, IN_SYNAPSE, add_to_pre},
-    {"addSynapse", ANY_ARITY, IN_ROW | IN_COLUMN, add_synapse},
+    {"atomic_or", 2, IN_SIMULATION | IN_REWIRING, set_bits},
+    {"addSynapse", ANY_ARITY, IN_ROW | IN_COLUMN | IN_DIAGONAL_SYNAPSE, check_connect},
+    {"add_synapse", ANY_ARITY, IN_REWIRED_ROW, check_grow},
+    {"remove_synapse", 0, IN_REWIRED_SYNAPSE, check_prune},
     {"step", 1, IN_RUN, check_step},
     {"update", 1, IN_RUN, check_update},
     {"print", 1, IN_RUN, check_output},
     {"save", 1, IN_RUN, check_output},
 };
 
-static Member *array_after(const Checker *checker, const char *name, const char *prefix) {
-    if (checker->code->place != IN_HOST_INIT || strncmp(name, prefix, strlen(prefix)) != 0)
+static Member *variable_added_to(const Checker *checker, const char *name) {
+    const char *prefix = "atomic_add_";
+    if (!(checker->code->place & IN_SYNAPSE) || strncmp(name, prefix, strlen(prefix)) != 0)
         return NULL;
-    Member *array = definition_member(checker->definition, name + strlen(prefix));
-    return array && array->length ? array : NULL;
-}
-
-// allocateX(n) and pushX(n) for an array X. Arrays reach the device by themselves.
-static Expr *check_array_call(Checker *checker, const Term *call, Member *allocated) {
-    Arena *arena = checker->arena;
-    if (!check_arity(checker, call, 1)) return expr_error(arena);
-    Expr *count = whole_argument(checker, call, 0);
-    if (!allocated) return no_value(checker);
-    allocated->is_allocated = allocated->symbol->written = true;
-    count = checked_index(checker, count, expr_integer(arena, TYPE_U32, INT32_MAX), call->span,
-                          "cannot allocate an array of {0} elements");
-    return perform(checker, call, EFFECT_ALLOCATE, expr_symbol(arena, allocated->symbol), count);
+    Member *member = definition_member(checker->definition, name + strlen(prefix));
+    return member && member->kind == MEMBER_VAR ? member : NULL;
 }
 
 static Expr *report_unknown(Checker *checker, const Term *call) {
-    if (strncmp(call->text, "atomic_", strlen("atomic_")) == 0) {
-        report_unsupported(checker->diagnostics, call->focus,
-                           arena_format(checker->arena, "`%s`", call->text));
-        return expr_error(checker->arena);
-    }
+
     report_error(checker->diagnostics, call->focus, "there is no function `%s`", call->text);
     Strings names = {0};
     function_names(checker->arena, &names);
@@ -288,8 +290,8 @@ Expr *check_call(Checker *checker, const Term *call) {
             return procedures[i].check(checker, call);
         return expr_error(checker->arena);
     }
-    Member *allocated = array_after(checker, name, "allocate");
-    if (allocated || array_after(checker, name, "push"))
-        return check_array_call(checker, call, allocated);
-    return report_unknown(checker, call);
+    Member *variable = variable_added_to(checker, name);
+    Expr *result =
+        variable ? add_to_kernel(checker, call, variable) : check_transfer(checker, call);
+    return result ? result : report_unknown(checker, call);
 }

@@ -145,7 +145,7 @@ static const char *indexed_name(const Term *term) {
     return root->kind == TERM_NAME ? root->text : "list";
 }
 
-static Expr *check_subscript(Checker *checker, const Term *term, Expr *length) {
+Expr *check_subscript(Checker *checker, const Term *term, Expr *length) {
     Expr *index = check_integer(checker, term->right, "an index");
     const char *message = arena_format(
         checker->arena, "index {0} is outside `%s`, whose length is {1}", indexed_name(term));
@@ -154,6 +154,7 @@ static Expr *check_subscript(Checker *checker, const Term *term, Expr *length) {
 
 static Expr *check_delayed_read(Checker *checker, const Member *member, const Term *term) {
     Expr *delay = check_integer(checker, term->right, "a delay");
+
     Symbol *value = new_local(checker, member->symbol->name, member->symbol->type);
     Stmt *read = block_effect(checker->arena, checker->block, EFFECT_READ_DELAYED, delay, NULL);
     read->symbol = value;
@@ -163,11 +164,11 @@ static Expr *check_delayed_read(Checker *checker, const Member *member, const Te
 }
 
 static Expr *check_array_element(Checker *checker, const Term *term) {
+    Expr *on_host = check_host_element(checker, term);
+    if (on_host) return on_host;
     const Member *array = find_member(checker, term->left);
-    if (array && array->length)
-        return element_of(
-            checker, array,
-            check_subscript(checker, term, expr_symbol(checker->arena, array->length)));
+    if (is_pointer(checker, term->left))
+        return check_element(checker, term->left, term->right, term->span, false);
     if (array && member_side(array) == SIDE_POST && (checker->code->place & IN_SYNAPSE))
         return check_delayed_read(checker, array, term);
     check_value(checker, term->right);
@@ -181,18 +182,6 @@ static Expr *check_array_element(Checker *checker, const Term *term) {
         report_error(checker->diagnostics, term->left->span, "`%s` is not an array",
                      span_text(checker->arena, term->left->span));
     return expr_error(checker->arena);
-}
-
-static Type table_type(const Checker *checker, const Value *value) {
-    if (value->kind != VALUE_LIST)
-        return value->kind != VALUE_NUMBER            ? TYPE_I32
-               : type_is_real(value->number.type)     ? checker->evaluator->scalar
-               : number_fits(value->number, TYPE_I32) ? TYPE_I32
-                                                      : TYPE_I64;
-    Type type = TYPE_I32;
-    EACH (item, value->items)
-        type = type_common(type, table_type(checker, item));
-    return type;
 }
 
 // A constant list, indexed at run time, becomes an unnamed array that all its uses share.
@@ -214,7 +203,7 @@ static Expr *check_table_element(Checker *checker, const Value *list, Terms subs
                      value_description(list));
         return expr_error(arena);
     }
-    const Type type = table_type(checker, list);
+    const Type type = list_type(list, checker->evaluator->scalar);
     Dimensions shape = {0};
     Numbers numbers = {0};
     if (!value_flatten(checker->evaluator, list, type, arena_format(arena, "`%s`", name), &shape,
@@ -257,6 +246,11 @@ bool is_constant_term(Checker *checker, const Term *term) {
 }
 
 static Expr *check_index(Checker *checker, const Term *term) {
+    if (term->op == OP_MULTIPLY && !is_pointer(checker, term->left)) {
+        report_error(checker->diagnostics, term->focus,
+                     "this `*` has no left operand, and what follows is not a pointer");
+        return expr_error(checker->arena);
+    }
     if (term->left->kind == TERM_MEMBER) return check_group_read(checker, term->left, term->right);
     if (!is_constant_term(checker, path_root(term)))
         return keep(checker, "entry", check_array_element(checker, term));
@@ -295,6 +289,24 @@ static bool names_clock(const Checker *checker, const Term *term) {
            strcmp(term->text, "t") == 0 && !find_local(checker, "t");
 }
 
+static Expr *check_indexed_place(Checker *checker, const Term *term) {
+    if (is_pointer(checker, term->left))
+        return check_element(checker, term->left, term->right, term->span, true);
+    const Member *member = find_member(checker, term->left);
+    Expr *on_host = member ? check_host_element(checker, term) : NULL;
+    if (on_host) {
+        member->symbol->written = true;
+        return on_host;
+    }
+    if (check_index(checker, term)->type != TYPE_ERROR)
+        report_error(checker->diagnostics, term->span, "cannot assign to %s `%s`",
+                     member                                       ? "the past of"
+                     : is_constant_term(checker, path_root(term)) ? "an element of the constant"
+                                                                  : "an element of the built-in",
+                     indexed_name(term));
+    return expr_error(checker->arena);
+}
+
 static Expr *check_place(Checker *checker, const Term *term, bool is_also_read, GroupPath *path) {
     if (names_clock(checker, term)) return check_clock(checker);
     const Term *whole = term->kind == TERM_INDEX ? term->left : term;
@@ -305,24 +317,7 @@ static Expr *check_place(Checker *checker, const Term *term, bool is_also_read, 
                      "a dynamic parameter is one number, and takes no index");
         return expr_error(checker->arena);
     }
-    const Member *array = term->kind == TERM_INDEX ? find_member(checker, term->left) : NULL;
-    if (term->kind == TERM_INDEX && !array) {
-        if (check_index(checker, term)->type != TYPE_ERROR)
-            report_error(checker->diagnostics, term->span,
-                         "cannot assign to an element of the constant `%s`", indexed_name(term));
-        return expr_error(checker->arena);
-    }
-    if (array && (checker->code->place & (IN_ROW | IN_COLUMN))) {
-        report_error(checker->diagnostics, term->span,
-                     "`%s` cannot write `%s`: it may run more than once, and in any order",
-                     checker->code->name.text, array->symbol->name);
-        report_help(checker->diagnostics, "fill the array in `host_init`");
-        return expr_error(checker->arena);
-    }
-    if (array) {
-        array->symbol->written = true;
-        return check_array_element(checker, term);
-    }
+    if (term->kind == TERM_INDEX) return check_indexed_place(checker, term);
     Symbol *symbol = check_assignable(checker, term, is_also_read);
     return symbol ? expr_symbol(checker->arena, symbol) : expr_error(checker->arena);
 }
@@ -364,7 +359,10 @@ static Block check_effects_apart(Checker *checker, const Term *term) {
 
 void check_effect(Checker *checker, const Term *term) {
     if (term->kind == TERM_ASSIGN || term->kind == TERM_POSTFIX) {
-        check_assignment(checker, term, false);
+        if (is_pointer(checker, term))
+            move_pointer(checker, term);
+        else
+            check_assignment(checker, term, false);
     } else if (term->kind == TERM_BINARY && term->op == OP_COMMA) {
         check_effect(checker, term->left);
         check_effect(checker, term->right);

@@ -113,11 +113,17 @@ void report_misplaced(Checker *checker, Span span, const char *name, unsigned pl
         {IN_ROW, "`row_build`"},
         {IN_COLUMN, "`col_build`"},
         {IN_HOST_INIT, "`host_init`"},
+        {IN_DIAGONAL_SYNAPSE, "`for_each_synapse` in `diagonal_build`"},
+        {IN_REWIRED_SYNAPSE, "`for_each_synapse` in `row_update`"},
+        {IN_ROW_UPDATE, "`row_update`"},
         {IN_RUN, "the run block"},
     };
+    // What a whole block has, its loop has too.
+    const unsigned implied = places & IN_ROW_UPDATE ? IN_REWIRED_SYNAPSE : 0;
     Strings descriptions = {0};
     for (size_t i = 0; i < COUNT_OF(homes); i++)
-        if (homes[i].places & places) PUSH(checker->arena, descriptions, homes[i].description);
+        if (homes[i].places & places & ~implied)
+            PUSH(checker->arena, descriptions, homes[i].description);
     report_error(checker->diagnostics, span, "`%s` is not available in `%s`", name,
                  checker->code->name.text);
     report_help(checker->diagnostics, "it belongs to %s",
@@ -176,9 +182,30 @@ static void note_declaration(Checker *checker, const Symbol *symbol) {
         report_note(checker->diagnostics, symbol->declared, "`%s` is declared here", symbol->name);
 }
 
+static bool is_in_reach_of_rewiring(Checker *checker, const Member *member, Span span) {
+    const Place place = checker->code->place;
+    if (!member->mode || place == IN_REWIRED_SYNAPSE ||
+        (place == IN_ROW_UPDATE && member_side(member) == SIDE_PRE))
+        return true;
+    const char *name = member->symbol->name;
+    if (place == IN_ROW_UPDATE)
+        report_error(checker->diagnostics, span,
+                     "the %s `%s` has a value only inside `for_each_synapse`",
+                     member_keyword(member->kind), name);
+    else if (member->kind == MEMBER_PRE_VAR || member->kind == MEMBER_POST_VAR)
+        report_error(checker->diagnostics, span,
+                     "in `host_update`, `%s` is an array: write `%s[index]`", name, name);
+    else
+        report_error(checker->diagnostics, span, "`host_update` cannot see the %s `%s`",
+                     member_keyword(member->kind), name);
+    note_declaration(checker, member->symbol);
+    return false;
+}
+
 // Code that runs once for each neuron of one side sees no synapse, nor the other side.
 static bool is_in_reach(Checker *checker, const Member *member, Span span) {
     const Place place = checker->code->place;
+    if (place & IN_REWIRING) return is_in_reach_of_rewiring(checker, member, span);
     const SideKind side = place & IN_PRE_SIDE ? SIDE_PRE : SIDE_POST;
     if (!(place & (IN_PRE_SIDE | IN_POST_SIDE)) || !member->mode || member->is_faulty ||
         member_side(member) == side)
@@ -231,7 +258,19 @@ Value check_constant(Checker *checker, const Term *term, const char *need) {
 Expr *check_name(Checker *checker, const Term *term) {
     const Member *member = find_member(checker, term);
     if (member && !may_read(checker, member, term->span)) return expr_error(checker->arena);
+
     Symbol *symbol = find_symbol(checker, term);
+    if (checker->code->place == IN_HOST_UPDATE &&
+        symbol == checker->definition->builtins[BUILTIN_ROW_LENGTH]) {
+        report_error(checker->diagnostics, term->span,
+                     "in `host_update`, `row_length` is an array: write `row_length[index]`");
+        return expr_error(checker->arena);
+    }
+    if (symbol && symbol->pointee) {
+        report_error(checker->diagnostics, term->span, "`%s` is a pointer", symbol->name);
+        report_help(checker->diagnostics, "use one of its elements: `%s[index]`", symbol->name);
+        return expr_error(checker->arena);
+    }
     if (symbol) {
         if (!symbol->first_read.source) symbol->first_read = term->span;
         return expr_symbol(checker->arena, symbol);
@@ -287,7 +326,12 @@ static bool may_write(Checker *checker, Member *member, Span span, bool is_also_
                                      "custom update, with REDUCE_SUM or REDUCE_MAX");
         else
             report_help(diagnostics, "declare it READ_WRITE");
-    } else if (member_is_reference(member) && place != IN_UPDATE) {
+    } else if (place == IN_REWIRED_SYNAPSE && member_side(member) == SIDE_POST) {
+        report_error(diagnostics, span, "`row_update` cannot assign to `%s`, which many rows share",
+                     name);
+        report_help(diagnostics,
+                    "write it in `host_update`, or reduce into it with a custom update");
+    } else if (member_is_reference(member) && !(place & (IN_UPDATE | IN_REWIRING))) {
         report_error(diagnostics, span,
                      "cannot assign to `%s`: only updates write through references", name);
     } else if (member->kind != MEMBER_VAR && (place & IN_SYNAPSE)) {
@@ -307,6 +351,15 @@ static bool may_write_unlisted(Checker *checker, const Symbol *symbol, Span span
     if (symbol->is_const) {
         report_error(checker->diagnostics, span, "cannot assign to `%s`, which is const",
                      symbol->name);
+        note_declaration(checker, symbol);
+        return false;
+    }
+    for (size_t i = 0; i < checker->shared_locals; i++) {
+        if (checker->locals.items[i] != symbol) continue;
+        report_error(
+            checker->diagnostics, span,
+            "`for_each_synapse` cannot assign to `%s`: a diagonal meets its spikes in any order",
+            symbol->name);
         note_declaration(checker, symbol);
         return false;
     }
@@ -332,6 +385,10 @@ Symbol *check_assignable(Checker *checker, const Term *term, bool is_also_read) 
     else if (!symbol)
         report_unknown(checker, term);
     checker->assigns_unknown_name |= !symbol;
+    if (symbol && symbol->pointee) {
+        check_name(checker, term); // which says that a pointer is not a value
+        return NULL;
+    }
     if (!symbol || !(member ? may_write(checker, member, term->span, is_also_read)
                             : may_write_unlisted(checker, symbol, term->span)))
         return NULL;

@@ -36,7 +36,7 @@ Expr *check_update(Checker *checker, const Term *call) {
         return no_value(checker);
     }
     report_error(checker->diagnostics, group->span, "there is no update group `%s`", name);
-    if (update && update->kind == GROUP_UPDATE) {
+    if (update && update->kind >= GROUP_UPDATE) {
         const Name owner = update->draft.syntax->update_group;
         report_note(checker->diagnostics, owner.span, "`%s` runs with `update(%s)`", name,
                     owner.text);
@@ -57,36 +57,42 @@ typedef struct {
     uint64_t count; // 0 if only the runtime can tell
 } Readable;
 
-static bool look_up(Checker *checker, const Group *group, const char *member, Readable *found) {
-    const Network *network = checker->network;
+static bool look_up(Checker *checker, Group *group, const char *member, Readable *found) {
+    Network *network = checker->network;
     *found = (Readable){arena_format(checker->arena, "%s.%s", group->name, member), TYPE_U32, 0};
-    const Buffer *buffer = map_get(&network->buffers_by_name, found->name);
-    if (buffer) {
+    const Buffer *buffer = network_variable(network, group, member);
+    if (buffer && !buffer->hidden) {
         found->type = buffer->type;
         if (buffer->kind == BUFFER_VARIABLE)
             found->count = shape_batches(network, buffer->shape) * shape_elements(buffer->shape);
         return true;
     }
-    if (strcmp(member, "spikes") == 0) {
+    if (network_recording(network, found->name)) {
         found->type = TYPE_VOID;
-        return group->is_recorded;
+        return true;
     }
     return group->kind == GROUP_SYNAPSES && group->wiring != WIRING_DENSE &&
            (strcmp(member, "pre") == 0 || strcmp(member, "post") == 0);
 }
 
 static void report_unreadable(Checker *checker, const Group *group, const GroupPath *path) {
-    if (group->kind == GROUP_POPULATION && strcmp(path->member, "spikes") == 0) {
-        report_error(checker->diagnostics, path->span, "the spikes of `%s` are not recorded",
+    const char *member = path->member;
+    const bool is_events = strcmp(member, "pre_events") == 0 || strcmp(member, "post_events") == 0;
+    if (group->kind == GROUP_POPULATION ? strcmp(member, "spikes") == 0
+                                        : group->kind == GROUP_SYNAPSES && is_events) {
+        report_error(checker->diagnostics, path->span, "the %s of `%s` are not recorded", member,
                      group->name);
         report_help(checker->diagnostics, "add `record %s;`",
                     span_text(checker->arena, path->span));
         return;
     }
-    network_find_variable(checker->network, &(Value){.kind = VALUE_REFERENCE,
-                                                     .span = path->span,
-                                                     .text = group->name,
-                                                     .member = path->member});
+    const Buffer *buffer = network_find_variable(checker->network, &(Value){.kind = VALUE_REFERENCE,
+                                                                            .span = path->span,
+                                                                            .text = group->name,
+                                                                            .member = member});
+    if (buffer)
+        report_error(checker->diagnostics, path->span, "only a custom update can refer to `%s`",
+                     buffer->name);
 }
 
 // What a term such as L[i].V may name. The groups that lack the variable are left out of the path.
@@ -192,7 +198,7 @@ static const Buffer *find_dynamic(Checker *checker, const GroupPath *path, const
     return buffer && buffer->parametrises && !buffer->shape.axes ? buffer : NULL;
 }
 
-static void report_unwritable(Checker *checker, const GroupPath *path, const Group *group) {
+static void report_unwritable(Checker *checker, const GroupPath *path, Group *group) {
     const Member *named = definition_member(group->model->definition, path->member);
     Readable readable;
     if (named && named->kind == MEMBER_PARAM) {
@@ -213,7 +219,7 @@ Expr *check_group_write(Checker *checker, const Term *member, GroupPath *path) {
     Arena *arena = checker->arena;
     if (!is_in_run_block(checker, member) || !check_group_path(checker, member, path))
         return expr_error(arena);
-    const Group *first = path->candidates.items[0].group;
+    Group *first = path->candidates.items[0].group;
     size_t kept = 0;
     Type type = TYPE_VOID;
     EACH (candidate, path->candidates) {

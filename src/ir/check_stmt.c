@@ -48,11 +48,12 @@ static void check_declarator(Checker *checker, const Statement *statement,
         new_local(checker, name.text, resolve_type(checker->evaluator, statement->type));
     local->declared = name.span;
     local->is_const = statement->is_const;
-    if (local->is_const && !declarator->value)
+    if (local->is_const && !declarator->value && !declarator->is_pointer)
         report_error(checker->diagnostics, name.span, "const `%s` needs a value", name.text);
-    block_set(checker->arena, checker->block, STMT_DECLARE, local,
-              declarator->value ? check_value(checker, declarator->value)
-                                : expr_integer(checker->arena, local->type, 0));
+    Expr *value = declarator->is_pointer ? check_pointer_value(checker, local, declarator->value)
+                  : declarator->value    ? check_value(checker, declarator->value)
+                                         : expr_integer(checker->arena, local->type, 0);
+    block_set(checker->arena, checker->block, STMT_DECLARE, local, value);
     for (size_t i = checker->scope_start; i < checker->locals.count; i++) {
         const Symbol *earlier = checker->locals.items[i];
         if (strcmp(earlier->name, name.text) != 0) continue;
@@ -194,6 +195,35 @@ static void check_switch(Checker *checker, const Statement *statement) {
     add_region(checker, done, body);
 }
 
+static void check_each_synapse(Checker *checker, const Statement *statement) {
+    const Checker outer = *checker;
+    Code inner = *outer.code;
+    if (inner.place != IN_ROW_UPDATE && inner.place != IN_DIAGONAL) {
+        report_error(checker->diagnostics, statement->span, "%s",
+                     inner.place & (IN_REWIRED_SYNAPSE | IN_DIAGONAL_SYNAPSE)
+                         ? "`for_each_synapse` cannot stand inside another"
+                         : "`for_each_synapse` belongs in `row_update` or `diagonal_build`");
+        return;
+    }
+    inner.place = inner.place == IN_DIAGONAL ? IN_DIAGONAL_SYNAPSE : IN_REWIRED_SYNAPSE;
+    Stmt *loop = block_effect(checker->arena, checker->block, EFFECT_EACH_SYNAPSE, NULL, NULL);
+    loop->symbol = checker->break_label = new_label(checker, "row_end");
+    checker->continue_label = new_label(checker, "next");
+    checker->code = &inner;
+    checker->block = &loop->body;
+    if (inner.place == IN_DIAGONAL_SYNAPSE) checker->shared_locals = checker->locals.count;
+    add_region(checker, checker->continue_label, check_nested(checker, statement->body));
+    if (inner.place == IN_DIAGONAL_SYNAPSE && loop->symbol->written)
+        report_error(checker->diagnostics, statement->span,
+                     "this cannot `break`: a diagonal meets its spikes in any order");
+
+    checker->code = outer.code;
+    checker->block = outer.block;
+    checker->break_label = outer.break_label;
+    checker->continue_label = outer.continue_label;
+    checker->shared_locals = 0;
+}
+
 static void check_jump(Checker *checker, const Statement *statement) {
     const bool is_break = statement->kind == STATEMENT_BREAK;
     Symbol *label = is_break ? checker->break_label : checker->continue_label;
@@ -235,10 +265,7 @@ static void check_statement(Checker *checker, const Statement *statement) {
         report_error(checker->diagnostics, statement->span,
                      "a case label must stand directly in the braces of a switch");
         break;
-    case STATEMENT_FOR_EACH_SYNAPSE:
-        report_error(checker->diagnostics, statement->span,
-                     "`for_each_synapse` belongs in `row_update` or `diagonal_build`");
-        break;
+    case STATEMENT_FOR_EACH_SYNAPSE: check_each_synapse(checker, statement); break;
     }
 }
 
@@ -271,6 +298,7 @@ static void check_condition(Checker *checker, Code *code, const Term *condition)
 void check_code(Checker *checker, Code *code, const Statement *block, const Term *condition) {
     checker->code = code;
     checker->pass += code->place == IN_UPDATE;
+
     const Outer outer = open_scope(checker, &code->body);
     if (condition)
         check_condition(checker, code, condition);

@@ -3,6 +3,7 @@
 #ifndef GENNC_IR_CODE_H
 #define GENNC_IR_CODE_H
 
+#include "ir/axes.h"
 #include "ir/functions.h"
 
 typedef enum {
@@ -17,11 +18,17 @@ typedef enum {
 typedef enum {
     COORDINATE_STEP,       // the clock
     COORDINATE_TICK,       // steps ever taken, or an update's calls
+    COORDINATE_STEPS,      // steps ever taken, in an update too
     COORDINATE_BATCH,      //
     COORDINATE_ELEMENT,    // the neuron, synapse, row or place in a row that the code is for
     COORDINATE_PRE,        //
     COORDINATE_POST,       //
+    COORDINATE_ENTRY,      // of the kernel, as the wiring has just named it
+    COORDINATE_ROW_START,  // the element at which the row begins
     COORDINATE_ROW_LENGTH, //
+    COORDINATE_PART,       // which of a fixed number of shares of the synapses is at hand
+    COORDINATE_FIRST_POST, // the targets that the thread may deliver to
+    COORDINATE_POST_COUNT, //
     COORDINATE_COUNT,
 } Coordinate;
 
@@ -32,6 +39,7 @@ typedef struct {
     unsigned index;  // among its model's or kernel's symbols
     bool is_address; //
     bool is_const;
+    const char *pointee; // of a local pointer, which holds an offset into the array so named
     Span declared, first_read, first_write; // each without a source if there is none
     bool written;                           // after its declaration, or through it as an address
     size_t reads;                           // in a kernel; kept by remove_dead_code
@@ -93,11 +101,17 @@ typedef enum {
     EFFECT_ADD_TO_POST_DELAY, // value, delay
     EFFECT_ADD_TO_PRE,        // value
     EFFECT_READ_DELAYED,      // declares symbol as the member `text` of some steps ago
+    EFFECT_ADD_TO_KERNEL,     // value, for the variable `text`
+    EFFECT_CONNECT,           // the neuron at the other end, and any indices into the kernel
+    EFFECT_EACH_SYNAPSE,      // runs its body for each, until that leaves `symbol`
+    EFFECT_GROW,              // a target, and a value for each `var` and then each `ref`
+    EFFECT_PRUNE,             // the synapse at hand
     // What a back end carries out.
-    EFFECT_ACCUMULATE,  // place, value; places may coincide. `index` is the SideKind
+    EFFECT_ACCUMULATE,  // place, value, by `fold`; places may coincide. `index` is an Aim
+    EFFECT_SET_BITS,    // place, bits; from any thread
     EFFECT_OPEN_STREAM, // declares symbol from a key, a batch instance, a tick and two counters
     EFFECT_SPIKE,       // into list `index`: 0 has the spikes, and any others have events
-    EFFECT_ADD_SYNAPSE, // the neuron at its other end
+    EFFECT_ADD_SYNAPSE, // the neuron at its other end, and its entry in any kernel
     EFFECT_YIELD,       // the element's initial value
     EFFECT_REDUCE,      // the element's contribution to reduction `index`, and the target's address
     EFFECT_FAULT,       // site, two values for the {0} and {1} in `text`; never returns
@@ -114,6 +128,13 @@ typedef enum {
     EFFECT_SET_TIME, // time
 } Effect;
 
+// Where an accumulation goes.
+typedef enum {
+    AIM_ROW,   // one place for the whole row
+    AIM_INPUT, // the input of the synapse's target
+    AIM_ANYWHERE,
+} Aim;
+
 typedef struct Stmt Stmt;
 typedef LIST(Stmt *) Block;
 struct Stmt {
@@ -124,6 +145,7 @@ struct Stmt {
     Block body, otherwise;
     Effect effect;
     Sample sample;
+    Fold fold;
     const char *text;
     unsigned index;
 };

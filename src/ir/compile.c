@@ -12,7 +12,9 @@ Program *compile(Diagnostics *diagnostics, const CompileOptions *options, String
     check_network(&program->network);
     if (diagnostics->error_count > 0) return NULL;
 
+    plan_samples(program);
     choose_launch(program);
+    plan_storage(program);
     share_inputs(program);
     plan_projections(program);
     lower_synapses(program);

@@ -147,6 +147,18 @@ static bool flatten(Evaluator *evaluator, const Value *value, Type type, const c
     return true;
 }
 
+Type list_type(const Value *list, Type real) {
+    if (list->kind == VALUE_NUMBER)
+        return type_is_real(list->number.type)       ? real
+               : number_fits(list->number, TYPE_I32) ? TYPE_I32
+                                                     : TYPE_I64;
+    Type type = TYPE_I32;
+    if (list->kind == VALUE_LIST)
+        EACH (item, list->items)
+            type = type_common(type, list_type(item, real));
+    return type;
+}
+
 bool value_flatten(Evaluator *evaluator, const Value *list, Type type, const char *what,
                    Dimensions *shape, Numbers *numbers) {
     for (const Value *level = list; level && level->kind == VALUE_LIST; level = level->items.items)

@@ -94,6 +94,8 @@ bool value_as_count(Evaluator *evaluator, const Value *value, int64_t least, int
 
 typedef LIST(uint64_t) Dimensions;
 typedef LIST(Number) Numbers;
+// The type that holds all of a nested list's numbers; `real` if it has any such.
+Type list_type(const Value *list, Type real);
 // Flattens a nested list, which must be rectangular and hold numbers that fit `type`.
 bool value_flatten(Evaluator *evaluator, const Value *list, Type type, const char *what,
                    Dimensions *shape, Numbers *numbers);

@@ -35,46 +35,45 @@ static const char *const member_keywords[MEMBER_KIND_COUNT] = {
 
 typedef enum { PART_BLOCK, PART_CONDITION, PART_SETTING } PartForm;
 
-// A block or a setting. One without a place is parsed, but not checked.
+// A block, a condition, or a setting, which is not code and has no place.
 typedef struct {
     ModelKind kind;
     const char *name;
     PartForm form;
     Place place;
-    bool is_supported;
 } Part;
 
 // In the order of checking: a threshold and a reset see the locals of `sim`.
 static const Part parts[] = {
-    {KIND_NEURON, "sim", PART_BLOCK, IN_NEURON, true},
-    {KIND_NEURON, "threshold_condition", PART_CONDITION, IN_NEURON, true},
-    {KIND_NEURON, "reset", PART_BLOCK, IN_NEURON, true},
-    {KIND_NEURON, "auto_refractory", PART_SETTING, 0, true},
-    {KIND_CURRENT_SOURCE, "injection", PART_BLOCK, IN_CURRENT_SOURCE, true},
-    {KIND_POSTSYNAPTIC, "sim", PART_BLOCK, IN_POSTSYNAPTIC, true},
-    {KIND_WEIGHT_UPDATE, "pre_spike_syn", PART_BLOCK, IN_PRE_SYNAPSE, true},
-    {KIND_WEIGHT_UPDATE, "post_spike_syn", PART_BLOCK, IN_POST_SYNAPSE, true},
-    {KIND_WEIGHT_UPDATE, "pre_event_syn", PART_BLOCK, IN_PRE_SYNAPSE, true},
-    {KIND_WEIGHT_UPDATE, "post_event_syn", PART_BLOCK, IN_POST_SYNAPSE, true},
-    {KIND_WEIGHT_UPDATE, "synapse_dynamics", PART_BLOCK, IN_PRE_SYNAPSE, true},
-    {KIND_WEIGHT_UPDATE, "pre_spike", PART_BLOCK, IN_PRE_NEURON, true},
-    {KIND_WEIGHT_UPDATE, "post_spike", PART_BLOCK, IN_POST_NEURON, true},
-    {KIND_WEIGHT_UPDATE, "pre_dynamics", PART_BLOCK, IN_PRE_NEURON, true},
-    {KIND_WEIGHT_UPDATE, "post_dynamics", PART_BLOCK, IN_POST_NEURON, true},
-    {KIND_WEIGHT_UPDATE, "pre_event_threshold_condition", PART_CONDITION, IN_PRE_EVENT, true},
-    {KIND_WEIGHT_UPDATE, "post_event_threshold_condition", PART_CONDITION, IN_POST_EVENT, true},
-    {KIND_CUSTOM_UPDATE, "update", PART_BLOCK, IN_UPDATE, true},
-    {KIND_CONNECTIVITY_UPDATE, "row_update", PART_BLOCK, 0, false},
-    {KIND_CONNECTIVITY_UPDATE, "host_update", PART_BLOCK, 0, false},
-    {KIND_VAR_INIT, "init", PART_BLOCK, IN_INIT, true},
-    {KIND_SPARSE, "kernel_size", PART_SETTING, 0, false},
-    {KIND_SPARSE, "mean_row_length", PART_SETTING, 0, true},
-    {KIND_SPARSE, "host_init", PART_BLOCK, IN_HOST_INIT, true},
-    {KIND_SPARSE, "row_build", PART_BLOCK, IN_ROW, true},
-    {KIND_SPARSE, "col_build", PART_BLOCK, IN_COLUMN, true},
-    {KIND_TOEPLITZ, "diagonal_build", PART_BLOCK, 0, false},
-    {KIND_TOEPLITZ, "max_row_length", PART_SETTING, 0, false},
-    {KIND_TOEPLITZ, "kernel_size", PART_SETTING, 0, false},
+    {KIND_NEURON, "sim", PART_BLOCK, IN_NEURON},
+    {KIND_NEURON, "threshold_condition", PART_CONDITION, IN_NEURON},
+    {KIND_NEURON, "reset", PART_BLOCK, IN_NEURON},
+    {KIND_NEURON, "auto_refractory", PART_SETTING, 0},
+    {KIND_CURRENT_SOURCE, "injection", PART_BLOCK, IN_CURRENT_SOURCE},
+    {KIND_POSTSYNAPTIC, "sim", PART_BLOCK, IN_POSTSYNAPTIC},
+    {KIND_WEIGHT_UPDATE, "pre_spike_syn", PART_BLOCK, IN_PRE_SYNAPSE},
+    {KIND_WEIGHT_UPDATE, "post_spike_syn", PART_BLOCK, IN_POST_SYNAPSE},
+    {KIND_WEIGHT_UPDATE, "pre_event_syn", PART_BLOCK, IN_PRE_SYNAPSE},
+    {KIND_WEIGHT_UPDATE, "post_event_syn", PART_BLOCK, IN_POST_SYNAPSE},
+    {KIND_WEIGHT_UPDATE, "synapse_dynamics", PART_BLOCK, IN_PRE_SYNAPSE},
+    {KIND_WEIGHT_UPDATE, "pre_spike", PART_BLOCK, IN_PRE_NEURON},
+    {KIND_WEIGHT_UPDATE, "post_spike", PART_BLOCK, IN_POST_NEURON},
+    {KIND_WEIGHT_UPDATE, "pre_dynamics", PART_BLOCK, IN_PRE_NEURON},
+    {KIND_WEIGHT_UPDATE, "post_dynamics", PART_BLOCK, IN_POST_NEURON},
+    {KIND_WEIGHT_UPDATE, "pre_event_threshold_condition", PART_CONDITION, IN_PRE_EVENT},
+    {KIND_WEIGHT_UPDATE, "post_event_threshold_condition", PART_CONDITION, IN_POST_EVENT},
+    {KIND_CUSTOM_UPDATE, "update", PART_BLOCK, IN_UPDATE},
+    {KIND_CONNECTIVITY_UPDATE, "row_update", PART_BLOCK, IN_ROW_UPDATE},
+    {KIND_CONNECTIVITY_UPDATE, "host_update", PART_BLOCK, IN_HOST_UPDATE},
+    {KIND_VAR_INIT, "init", PART_BLOCK, IN_INIT},
+    {KIND_SPARSE, "kernel_size", PART_SETTING, 0},
+    {KIND_SPARSE, "mean_row_length", PART_SETTING, 0},
+    {KIND_SPARSE, "host_init", PART_BLOCK, IN_HOST_INIT},
+    {KIND_SPARSE, "row_build", PART_BLOCK, IN_ROW},
+    {KIND_SPARSE, "col_build", PART_BLOCK, IN_COLUMN},
+    {KIND_TOEPLITZ, "diagonal_build", PART_BLOCK, IN_DIAGONAL},
+    {KIND_TOEPLITZ, "max_row_length", PART_SETTING, 0},
+    {KIND_TOEPLITZ, "kernel_size", PART_SETTING, 0},
 };
 
 const char *model_keyword(ModelKind kind) {
@@ -110,8 +109,11 @@ SideKind member_side(const Member *member) {
     case MEMBER_POST_VAR:
     case MEMBER_POST_REF:
     case MEMBER_PSM_REF: return SIDE_POST;
-    default: return SIDE_NONE;
+    default: break;
     }
+    // What is reduced along one end of the synapses is left with the other.
+    const Axes dropped = member->mode ? member->mode->dropped : 0;
+    return dropped == AXIS_POST ? SIDE_PRE : dropped == AXIS_PRE ? SIDE_POST : SIDE_NONE;
 }
 
 Axes member_axes(const Definition *definition, const Member *member, Axes owner) {
@@ -124,6 +126,15 @@ Member *definition_member(const Definition *definition, const char *name) {
     EACH (member, definition->members)
         if (!(*member)->table && strcmp((*member)->symbol->name, name) == 0) return *member;
     return NULL;
+}
+
+Members synapse_members(Arena *arena, const Definition *definition) {
+    Members members = {0};
+    EACH (member, definition->members)
+        if ((*member)->kind == MEMBER_VAR) PUSH(arena, members, *member);
+    EACH (member, definition->members)
+        if ((*member)->kind == MEMBER_REF) PUSH(arena, members, *member);
+    return members;
 }
 
 const Code *definition_code(const Definition *definition, const char *name) {
@@ -159,13 +170,19 @@ bool definition_reads(const Definition *definition, Builtin builtin) {
     return definition->builtins[builtin]->first_read.source != NULL;
 }
 
+bool definition_adds_across_targets(const Definition *definition) {
+    return definition_count_effects(definition, EFFECT_ADD_TO_PRE) +
+               definition_count_effects(definition, EFFECT_ADD_TO_KERNEL) >
+           0;
+}
+
 bool is_feedforward(const Definition *definition) {
     EACH (member, definition->members)
         if (member_side(*member) != SIDE_NONE) return false;
     for (Builtin builtin = BUILTIN_ST_PRE; builtin < BUILTIN_COUNT; builtin++)
         if (definition_reads(definition, builtin)) return false;
     return definition->code.count == (side_code(definition, SIDE_PRE, "spike_syn") != NULL) &&
-           definition_count_effects(definition, EFFECT_ADD_TO_PRE) == 0;
+           !definition_adds_across_targets(definition);
 }
 
 Symbol *definition_symbol(Arena *arena, Definition *definition, SymbolKind kind, const char *name,
@@ -343,14 +360,13 @@ static void check_part(Checker *checker, const Part *part) {
     Definition *definition = checker->definition;
     EACH (block, definition->syntax->code) {
         if (part->form != PART_BLOCK || strcmp(block->name.text, part->name) != 0) continue;
-        Code code = {.name = block->name, .place = part->place, .is_supported = part->is_supported};
-        if (part->place) check_code(checker, &code, block->body, NULL);
+        Code code = {.name = block->name, .place = part->place};
+        check_code(checker, &code, block->body, NULL);
         PUSH(checker->arena, definition->code, code);
     }
     EACH (setting, definition->syntax->settings) {
         if (part->form == PART_BLOCK || strcmp(setting->name.text, part->name) != 0) continue;
-        Code code = {
-            .name = setting->name, .place = part->place, .is_supported = part->is_supported};
+        Code code = {.name = setting->name, .place = part->place};
         if (part->place) check_code(checker, &code, NULL, setting->value);
         PUSH(checker->arena, definition->code, code);
     }
@@ -362,6 +378,10 @@ static void read_settings(Evaluator *evaluator, Definition *definition) {
             PUSH(evaluator->arena, definition->requirements, setting->value);
         if (strcmp(setting->name.text, "mean_row_length") == 0)
             definition->mean_row_length = setting->value;
+        if (strcmp(setting->name.text, "max_row_length") == 0)
+            definition->max_row_length = setting->value;
+        if (strcmp(setting->name.text, "kernel_size") == 0)
+            definition->kernel_size = setting->value;
         if (strcmp(setting->name.text, "auto_refractory") != 0) continue;
         const Value value = evaluate(evaluator, definition->scope, setting->value);
         Number flag;
@@ -394,6 +414,10 @@ static void check_parts_present(Diagnostics *diagnostics, const Definition *defi
         !definition_code(definition, "row_build") == !definition_code(definition, "col_build"))
         report_error(diagnostics, name.span, "`%s` needs either `row_build` or `col_build`",
                      name.text);
+    for (const Part *part = parts; part < parts + COUNT_OF(parts); part++)
+        if (definition->kind == KIND_TOEPLITZ && part->kind == KIND_TOEPLITZ &&
+            !definition_code(definition, part->name))
+            report_error(diagnostics, name.span, "`%s` needs `%s`", name.text, part->name);
 }
 
 static void check_results_assigned(Diagnostics *diagnostics, const Definition *definition) {

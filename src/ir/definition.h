@@ -53,6 +53,11 @@ typedef enum {
     IN_RUN = 1 << 12,
     IN_PRE_EVENT = 1 << 13,
     IN_POST_EVENT = 1 << 14,
+    IN_DIAGONAL = 1 << 15,
+    IN_DIAGONAL_SYNAPSE = 1 << 16, // within its for_each_synapse
+    IN_ROW_UPDATE = 1 << 17,
+    IN_REWIRED_SYNAPSE = 1 << 18, // likewise
+    IN_HOST_UPDATE = 1 << 19,
 } Place;
 
 #define IN_SYNAPSE (IN_PRE_SYNAPSE | IN_POST_SYNAPSE)
@@ -60,14 +65,18 @@ typedef enum {
 #define IN_POST_SIDE (IN_POST_NEURON | IN_POST_EVENT)
 #define IN_PER_NEURON (IN_NEURON | IN_CURRENT_SOURCE | IN_POSTSYNAPTIC | IN_PRE_SIDE | IN_POST_SIDE)
 #define IN_SIMULATION (IN_PER_NEURON | IN_SYNAPSE | IN_UPDATE)
-#define IN_WIRING (IN_ROW | IN_COLUMN | IN_HOST_INIT)
+#define IN_LINES (IN_ROW | IN_COLUMN | IN_DIAGONAL | IN_DIAGONAL_SYNAPSE)
+#define IN_WIRING (IN_LINES | IN_HOST_INIT)
+#define IN_REWIRED_ROW (IN_ROW_UPDATE | IN_REWIRED_SYNAPSE)
+#define IN_REWIRING (IN_REWIRED_ROW | IN_HOST_UPDATE)
+#define IN_ANY_SYNAPSE (IN_SYNAPSE | IN_UPDATE | IN_INIT)
 
 // The two ends of a synapse.
 typedef enum { SIDE_PRE, SIDE_POST, SIDE_COUNT, SIDE_NONE = SIDE_COUNT } SideKind;
 
 // X(name, spelling, type, places). The times from st_pre on alternate between the sides.
 #define BUILTINS(X)                                                                                \
-    X(BUILTIN_T, "t", WRITTEN_TIMEPOINT, IN_SIMULATION | IN_RUN)                                   \
+    X(BUILTIN_T, "t", WRITTEN_TIMEPOINT, IN_SIMULATION | IN_REWIRING | IN_RUN)                     \
     X(BUILTIN_BATCH, "batch", WRITTEN_UINT32, IN_SIMULATION)                                       \
     X(BUILTIN_NUM_BATCH, "num_batch", WRITTEN_UINT32, IN_SIMULATION | IN_INIT | IN_RUN)            \
     X(BUILTIN_ID, "id", WRITTEN_UINT32, IN_PER_NEURON | IN_UPDATE | IN_INIT)                       \
@@ -76,17 +85,21 @@ typedef enum { SIDE_PRE, SIDE_POST, SIDE_COUNT, SIDE_NONE = SIDE_COUNT } SideKin
     X(BUILTIN_ST, "st", WRITTEN_TIMEPOINT, IN_NEURON)                                              \
     X(BUILTIN_IN_SYN, "inSyn", WRITTEN_SCALAR, IN_POSTSYNAPTIC)                                    \
     X(BUILTIN_VALUE, "value", WRITTEN_SCALAR, IN_INIT)                                             \
-    X(BUILTIN_ID_PRE, "id_pre", WRITTEN_UINT32, IN_SYNAPSE | IN_UPDATE | IN_INIT | IN_ROW)         \
-    X(BUILTIN_ID_POST, "id_post", WRITTEN_UINT32, IN_SYNAPSE | IN_UPDATE | IN_INIT | IN_COLUMN)    \
-    X(BUILTIN_ID_SYN, "id_syn", WRITTEN_UINT32, IN_SYNAPSE | IN_UPDATE | IN_INIT)                  \
-    X(BUILTIN_NUM_PRE, "num_pre", WRITTEN_UINT32, IN_SYNAPSE | IN_UPDATE | IN_INIT | IN_WIRING)    \
-    X(BUILTIN_NUM_POST, "num_post", WRITTEN_UINT32, IN_SYNAPSE | IN_UPDATE | IN_INIT | IN_WIRING)  \
+    X(BUILTIN_ID_PRE, "id_pre", WRITTEN_UINT32,                                                    \
+      IN_ANY_SYNAPSE | IN_ROW | IN_DIAGONAL_SYNAPSE | IN_REWIRED_ROW)                              \
+    X(BUILTIN_ID_POST, "id_post", WRITTEN_UINT32, IN_ANY_SYNAPSE | IN_COLUMN | IN_REWIRED_SYNAPSE) \
+    X(BUILTIN_ID_SYN, "id_syn", WRITTEN_UINT32, IN_ANY_SYNAPSE | IN_REWIRED_SYNAPSE)               \
+    X(BUILTIN_NUM_PRE, "num_pre", WRITTEN_UINT32, IN_ANY_SYNAPSE | IN_WIRING | IN_REWIRING)        \
+    X(BUILTIN_NUM_POST, "num_post", WRITTEN_UINT32, IN_ANY_SYNAPSE | IN_WIRING | IN_REWIRING)      \
     X(BUILTIN_ROW_LEN, "row_len", WRITTEN_UINT32, IN_INIT)                                         \
     X(BUILTIN_ID_POST_BEGIN, "id_post_begin", WRITTEN_UINT32, IN_ROW)                              \
     X(BUILTIN_ID_PRE_BEGIN, "id_pre_begin", WRITTEN_UINT32, IN_COLUMN)                             \
     X(BUILTIN_ID_THREAD, "id_thread", WRITTEN_UINT32, IN_ROW | IN_COLUMN)                          \
     X(BUILTIN_NUM_THREADS, "num_threads", WRITTEN_UINT32, IN_WIRING)                               \
-    X(BUILTIN_ID_KERNEL, "id_kernel", WRITTEN_UINT32, IN_SYNAPSE | IN_INIT)                        \
+    X(BUILTIN_ID_KERNEL, "id_kernel", WRITTEN_UINT32, IN_ANY_SYNAPSE)                              \
+    X(BUILTIN_ID_DIAG, "id_diag", WRITTEN_UINT32, IN_DIAGONAL | IN_DIAGONAL_SYNAPSE)               \
+    X(BUILTIN_ROW_LENGTH, "row_length", WRITTEN_UINT32, IN_REWIRING)                               \
+    X(BUILTIN_ROW_STRIDE, "row_stride", WRITTEN_UINT32, IN_REWIRING)                               \
     X(BUILTIN_SET, "set", WRITTEN_TIMEPOINT, IN_PRE_EVENT | IN_POST_EVENT)                         \
     X(BUILTIN_PREV_SET, "prev_set", WRITTEN_TIMEPOINT, IN_PRE_EVENT | IN_POST_EVENT)               \
     X(BUILTIN_ST_PRE, "st_pre", WRITTEN_TIMEPOINT, IN_SYNAPSE | IN_PRE_NEURON)                     \
@@ -114,15 +127,17 @@ typedef struct {
     const Term *value;  // the default, or a derived member's formula
     const Value *table; // the constant list that code indexes through this unnamed array
     bool is_allocated;  // by host_init
+    Span first_added;   // through atomic_add_NAME
     bool is_faulty;     // its declaration has had an error, so binding leaves it alone
     int assigning_pass; // of a reduction target; negative while none is
 } Member;
+
+typedef LIST(Member *) Members;
 
 // A block, or a condition together with the statements that work it out.
 typedef struct {
     Name name;
     Place place;
-    bool is_supported;
     Block body;
     Expr *condition;
 } Code;
@@ -134,10 +149,10 @@ typedef struct {
     Scope *scope;
     bool is_checked;
 
-    LIST(Member *) members;
+    Members members;
     LIST(Code) code;
     Terms requirements;
-    const Term *mean_row_length;
+    const Term *mean_row_length, *max_row_length, *kernel_size;
     bool auto_refractory;
     Symbol *builtins[BUILTIN_COUNT];
     unsigned symbol_count;
@@ -157,6 +172,8 @@ SideKind member_side(const Member *member);
 Axes member_axes(const Definition *definition, const Member *member, Axes owner);
 
 Member *definition_member(const Definition *definition, const char *name);
+// What `add_synapse` gives values to: each `var`, and then each `ref`.
+Members synapse_members(Arena *arena, const Definition *definition);
 // The first block or condition of that name, or NULL.
 const Code *definition_code(const Definition *definition, const char *name);
 // side_code(model, SIDE_PRE, "spike") is the block `pre_spike`.
@@ -166,6 +183,8 @@ size_t definition_count_effects(const Definition *definition, Effect effect);
 bool code_is_serial(const Code *code);
 bool definition_is_serial(const Definition *definition);
 bool definition_reads(const Definition *definition, Builtin builtin);
+// Whether synapses onto different neurons add to one place.
+bool definition_adds_across_targets(const Definition *definition);
 // Whether a weight update model at most passes presynaptic spikes on, seeing nothing of any neuron.
 bool is_feedforward(const Definition *definition);
 Symbol *definition_symbol(Arena *arena, Definition *definition, SymbolKind kind, const char *name,

@@ -28,6 +28,10 @@ static Delay delay_of(const Instance *model, const Stmt *call) {
         if ((*member)->symbol != delay->symbol) continue;
         const Bound *bound = instance_bound(model, *member);
         if (!bound->buffer) return constant_delay(bound->number);
+        const Origin *origin = &bound->buffer->origin;
+        if (bound->buffer->kind == BUFFER_PROCEDURAL && !origin->initialiser)
+            return origin->values.count > 0 ? constant_delay(origin->values.items[0])
+                                            : (Delay){.is_constant = true};
         if ((*member)->kind == MEMBER_VAR && !bound->buffer->is_written)
             return (Delay){.stored = bound->buffer};
     }
@@ -105,7 +109,7 @@ static bool check_delayed_reads(Network *network, const Group *synapses) {
     return false;
 }
 
-void settle_dendritic_delays(Network *network, Group *synapses) {
+static void find_limit(Network *network, Group *synapses) {
     if (!check_delayed_reads(network, synapses)) return;
     Survey survey = {.model = synapses->model};
     EACH (code, synapses->model->definition->code) {
@@ -126,4 +130,24 @@ void settle_dendritic_delays(Network *network, Group *synapses) {
     if (survey.unknown)
         report_note(diagnostics, survey.unknown->span,
                     "this delay is neither a constant nor a variable that nothing writes");
+}
+
+static void check_ring_reference(Network *network, const Group *synapses) {
+    Diagnostics *diagnostics = network->evaluator.diagnostics;
+    if (definition_count_effects(synapses->model->definition, EFFECT_ADD_TO_POST_DELAY) == 0)
+        report_error(diagnostics, synapses->span,
+                     "an update refers to `%s.den_delay`, but `%s` never calls `addToPostDelay`",
+                     synapses->name, synapses->model->definition->name.text);
+    else if (synapses->delay_limit == 0)
+        report_error(diagnostics, synapses->span,
+                     "`%s` needs `max_dendritic_delay_timesteps`, to say when what is written to "
+                     "`den_delay` arrives",
+                     synapses->name);
+}
+
+void settle_dendritic_delays(Network *network, Group *synapses) {
+    const size_t errors = network->evaluator.diagnostics->error_count;
+    find_limit(network, synapses);
+    if (synapses->input_ring && errors == network->evaluator.diagnostics->error_count)
+        check_ring_reference(network, synapses);
 }

@@ -284,9 +284,9 @@ static void elaborate_declaration(Elaborator *elaborator, Scope *scope, const De
         elaborate_group(elaborator, scope, syntax, GROUP_CURRENT_SOURCE);
         break;
     case DECLARE_SYNAPSES: elaborate_group(elaborator, scope, syntax, GROUP_SYNAPSES); break;
-    case DECLARE_CUSTOM_UPDATE:
+    case DECLARE_CUSTOM_UPDATE: elaborate_group(elaborator, scope, syntax, GROUP_UPDATE); break;
     case DECLARE_CONNECTIVITY_UPDATE:
-        elaborate_group(elaborator, scope, syntax, GROUP_UPDATE);
+        elaborate_group(elaborator, scope, syntax, GROUP_REWIRING);
         break;
     case DECLARE_RECORD:
         PUSH(elaborator->arena, elaborator->network->records, draft(elaborator, scope, syntax));

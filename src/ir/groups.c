@@ -130,114 +130,6 @@ void build_current_source(Network *network, Group *group) {
                                    group->target);
 }
 
-static void bind_edge_side(Network *network, const Value *edges, const char *side,
-                           const Group *population, Origin *origin) {
-    Evaluator *evaluator = &network->evaluator;
-    const Value *value = find_argument(edges->arguments, side);
-    const char *what = arena_format(evaluator->arena, "an index in `%s`", side);
-    Dimensions shape = {0};
-    if (!value || !bind_listed(network, value, TYPE_U32, what, origin, &shape) || shape.count > 1) {
-        if (!value || value->kind != VALUE_ERROR)
-            report_error(evaluator->diagnostics, (value ? value : edges)->span,
-                         "`edges` needs `%s`, as a flat list or a file", side);
-        return;
-    }
-    EACH (index, origin->values) {
-        if (index->integer < population->shape.neurons) continue;
-        report_error(evaluator->diagnostics, value->items.items[index - origin->values.items].span,
-                     "`%s` has no neuron %" PRId64 ": its last is %" PRIu32, population->name,
-                     index->integer, population->shape.neurons - 1);
-        return;
-    }
-}
-
-static bool bind_edges(Network *network, Group *group, const Value *edges) {
-    Diagnostics *diagnostics = network->evaluator.diagnostics;
-    const size_t errors = diagnostics->error_count;
-    group->wiring = WIRING_EDGES;
-    check_settings(network, edges->arguments, "`edges`", (const char *[]){"pre", "post", NULL});
-    if (errors != diagnostics->error_count) return false;
-    bind_edge_side(network, edges, "pre", group->source, &group->edge_pre);
-    bind_edge_side(network, edges, "post", group->target, &group->edge_post);
-    const Origin *pre = &group->edge_pre, *post = &group->edge_post;
-    if (pre->kind == FROM_LIST && post->kind == FROM_LIST &&
-        pre->values.count != post->values.count)
-        report_error(diagnostics, edges->span, "`edges` has %zu values in `pre`, but %zu in `post`",
-                     pre->values.count, post->values.count);
-    return errors == diagnostics->error_count;
-}
-
-static void refuse_unsupported_code(Network *network, const Instance *instance) {
-    Arena *arena = network->evaluator.arena;
-    EACH (code, instance->definition->code)
-        if (!code->is_supported)
-            report_unsupported(network->evaluator.diagnostics, code->name.span,
-                               arena_format(arena, "`%s`", code->name.text));
-}
-
-// Returns whether the matrix is one that can be built.
-static bool check_matrix(Network *network, const Value *matrix, const Value *connectivity) {
-    static const char *kinds[] = {"DENSE",
-                                  "SPARSE",
-                                  "BITMASK",
-                                  "PROCEDURAL",
-                                  "TOEPLITZ",
-                                  "DENSE_PROCEDURALG",
-                                  "PROCEDURAL_KERNELG"};
-    Diagnostics *diagnostics = network->evaluator.diagnostics;
-    if (!matrix || matrix->kind != VALUE_WORD) return true;
-    size_t kind = 0;
-    while (kind < COUNT_OF(kinds) && strcmp(kinds[kind], matrix->text) != 0)
-        kind++;
-    if (kind == COUNT_OF(kinds)) {
-        report_error(diagnostics, matrix->span, "there is no kind of matrix `%s`", matrix->text);
-        suggest(diagnostics, matrix->text, (Strings){kinds, COUNT_OF(kinds), 0});
-    } else if (kind > 1) {
-        report_unsupported(diagnostics, matrix->span,
-                           arena_format(network->evaluator.arena, "a %s matrix", matrix->text));
-    } else if ((kind == 1) != (connectivity != NULL)) {
-        report_error(diagnostics, matrix->span, "%s",
-                     connectivity ? "a DENSE matrix joins all pairs, so it takes no `connectivity`"
-                                  : "a SPARSE matrix needs `connectivity`");
-    } else {
-        return true;
-    }
-    return false;
-}
-
-static double estimate_row_length(Network *network, const Instance *snippet) {
-    const Term *formula = snippet->definition->mean_row_length;
-    if (!formula) return -1;
-    const Value value = evaluate(&network->evaluator, snippet->scope, formula);
-    Number length;
-    return value_as_number(&network->evaluator, &value, TYPE_F64, "`mean_row_length`", &length)
-               ? length.real
-               : -1;
-}
-
-static bool bind_connectivity(Network *network, Group *group) {
-    const Value *connectivity = find_argument(group->draft.settings, "connectivity");
-    if (!check_matrix(network, find_argument(group->draft.settings, "matrix"), connectivity))
-        return false;
-    if (!connectivity) {
-        const Value *bound = find_argument(group->draft.settings, "max_connections");
-        if (bound)
-            report_error(network->evaluator.diagnostics, bound->span,
-                         "`max_connections` bounds sparse rows, but `%s` is dense", group->name);
-        return true;
-    }
-    if (is_call_of(connectivity, "edges")) return bind_edges(network, group, connectivity);
-    group->snippet = bind_model(
-        network, group, KIND_SPARSE, connectivity,
-        arena_format(network->evaluator.arena, "%s.connectivity", group->name), TYPE_VOID);
-    if (!group->snippet) return false;
-    refuse_unsupported_code(network, group->snippet);
-    group->mean_row_length = estimate_row_length(network, group->snippet);
-    group->wiring =
-        definition_code(group->snippet->definition, "col_build") ? WIRING_BY_COLUMN : WIRING_BY_ROW;
-    return true;
-}
-
 static void check_postsynaptic_references(Network *network, const Instance *instance) {
     Arena *arena = network->evaluator.arena;
     const char *stem = arena_format(arena, "%s.psm.", instance->name);
@@ -263,7 +155,9 @@ static Instance *bind_weight_update(Network *network, Group *group, const Value 
     check_attached(network, instance, MEMBER_POST_REF, group->target);
     check_postsynaptic_references(network, instance);
     if (errors != diagnostics->error_count) return NULL;
-    check_element_names(network, instance, (Shape){.axes = AXIS_NEURON | AXES_SYNAPSE});
+    check_element_names(network, instance,
+                        (Shape){.axes = AXIS_NEURON | AXES_SYNAPSE, .synapses = group});
+    check_weight_update(network, instance);
     return errors == diagnostics->error_count ? instance : NULL;
 }
 

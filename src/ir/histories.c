@@ -10,15 +10,9 @@ Buffer *firing_times(Program *program, Group *population, unsigned list, uint32_
     EACH (timer, population->timers)
         if (timer->list == list && timer->lead == lead) return timer->times;
     Arena *arena = program->arena;
-    Buffer times = {.name =
-                        arena_format(arena, "%s.%s", population->name, list == 0 ? "st" : "set"),
-                    .hidden = true,
-                    .type = program->network.evaluator.timepoint,
-                    .shape = population->shape,
-                    .owner = population,
-                    .origin.kind = FROM_CONSTANT};
-    PUSH(arena, times.origin.values, number_lowest(times.type));
-    Buffer *added = network_add_buffer(&program->network, times);
+    Buffer *added = add_hidden_buffer(
+        program, arena_format(arena, "%s.%s", population->name, list == 0 ? "st" : "set"),
+        population->shape, number_lowest(program->network.evaluator.timepoint));
     PUSH(arena, population->timers, (Timer){list, lead, added});
     return added;
 }
@@ -54,8 +48,8 @@ static Expr *slot_start(Lowering *lowering, const Buffer *history, Expr *delay, 
     const uint32_t neurons = history->shape.neurons;
     Expr *age =
         expr_binary(arena, OP_ADD, expr_convert(arena, delay, type), expr_integer(arena, type, 1));
-    Expr *tick = expr_binary(arena, OP_SUBTRACT,
-                             expr_convert(arena, coordinate(lowering, COORDINATE_TICK), type), age);
+    Expr *tick = expr_binary(
+        arena, OP_SUBTRACT, expr_convert(arena, coordinate(lowering, COORDINATE_STEPS), type), age);
     Expr *mask = expr_labelled(
         arena, number_from_integer(type, (int64_t)(history->length / neurons) - 1), "slot_mask");
     return expr_binary(arena, OP_MULTIPLY, expr_binary(arena, OP_BIT_AND, tick, mask),
@@ -95,37 +89,24 @@ void extend_histories(Lowering *lowering, const Group *population) {
     }
 }
 
-static void fill_slots(Lowering *lowering, const Buffer *history, Expr *value) {
+static void fill_slots(Lowering *lowering, const PassPlan *plan) {
     Arena *arena = lowering->arena;
-    Symbol *start =
-        declare_local(lowering, &lowering->body, "slot", expr_integer(arena, TYPE_U64, 0));
-    Expr *at = expr_symbol(arena, start);
-    Stmt loop = {.kind = STMT_LOOP,
-                 .symbol =
-                     kernel_symbol(arena, lowering->kernel, SYMBOL_LABEL, "slots", TYPE_VOID)};
-    Block leave = {0};
-    block_add(arena, &leave, (Stmt){.kind = STMT_LEAVE, .symbol = loop.symbol});
-    block_if(
-        arena, &loop.body,
-        expr_binary(arena, OP_EQUAL, at, expr_integer(arena, TYPE_U64, (int64_t)history->length)),
-        leave, (Block){0});
-    add_store(arena, &loop.body,
-              place_after(lowering, place_in(lowering, history, history->shape.axes), at), value);
-    block_set(
-        arena, &loop.body, STMT_ASSIGN, start,
-        expr_binary(arena, OP_ADD, at, expr_integer(arena, TYPE_U64, history->shape.neurons)));
-    block_add(arena, &lowering->body, loop);
+    const Buffer *history = plan->context, *variable = history->remembered;
+    Symbol *value = copy_in(lowering, "value", variable, variable->shape.axes);
+    const Loop loop = open_loop(lowering, &lowering->body, "slot",
+                                expr_integer(arena, TYPE_U64, (int64_t)history->length));
+    add_store(arena, loop.body,
+              place_after(lowering, place_in(lowering, history, history->shape.axes), loop.counter),
+              expr_symbol(arena, value));
+    close_loop(lowering, loop, history->shape.neurons);
 }
 
-void broadcast_to_histories(Lowering *lowering, const Bound *target, Expr *value) {
-    const Network *network = &lowering->program->network;
-    const Shape shape = target->buffer->shape;
-    EACH (history, network->buffers) {
-        if ((*history)->remembered != target->buffer) continue;
-        if ((shape.axes & AXIS_NEURON) && shape_batches(network, shape) == network->batch_size)
-            fill_slots(lowering, *history, value);
-        else
-            report_unsupported(network->evaluator.diagnostics, target->span,
-                               "BROADCAST to a shared variable that synapses read with a delay");
-    }
+void lower_broadcast(Program *program, const Buffer *variable, Passes *passes) {
+    EACH (population, program->network.populations)
+        EACH (history, (*population)->histories)
+            if ((*history)->remembered == variable)
+                lower_pass(program,
+                           (PassPlan){"broadcast", (*history)->name, (*history)->shape,
+                                      .lower = fill_slots, *history},
+                           passes);
 }

@@ -23,6 +23,7 @@ static Expr *member_meaning(Frame *frame, const Member *member) {
     if (member->length) return address_of(lowering, buffer);
     Expr *special = frame->resolve ? frame->resolve(frame, member, BUILTIN_COUNT) : NULL;
     if (special) return special;
+    if (buffer->kind == BUFFER_PROCEDURAL) return procedural_value(lowering, buffer);
     const Axes axes = lowering->shape.synapses ? axes_seen(member, buffer) : buffer->shape.axes;
     return expr_symbol(lowering->arena, copy_in(lowering, member->symbol->name, buffer, axes));
 }
@@ -58,7 +59,8 @@ static void check_constant_index(Frame *frame, const Expr *load) {
     const Expr *index = load->operands[2];
     EACH (member, frame->instance->definition->members) {
         const Expr *address = frame->meanings[(*member)->symbol->index];
-        if (!address || address->symbol != load->operands[0]->symbol) continue;
+        if (!(*member)->length || !address || address->symbol != load->operands[0]->symbol)
+            continue;
         // Code that asks for the length may have guarded the read with it.
         if ((*member)->length->first_read.source) continue;
         const Bound *bound = instance_bound(frame->instance, *member);
@@ -103,8 +105,21 @@ static Expr *stream_key(Frame *frame) {
 static void add_stream_position(Frame *frame, Stmt *stmt) {
     Lowering *lowering = frame->lowering;
     PUSH(lowering->arena, stmt->operands, stream_key(frame));
-    PUSH(lowering->arena, stmt->operands, coordinate(lowering, COORDINATE_BATCH));
-    PUSH(lowering->arena, stmt->operands, coordinate(lowering, COORDINATE_TICK));
+    Expr *zero = frame->counters[0] ? expr_integer(lowering->arena, TYPE_U32, 0) : NULL;
+    PUSH(lowering->arena, stmt->operands, zero ? zero : coordinate(lowering, COORDINATE_BATCH));
+    PUSH(lowering->arena, stmt->operands, zero ? zero : coordinate(lowering, COORDINATE_TICK));
+}
+
+static Expr *high_counter(Lowering *lowering) {
+    Arena *arena = lowering->arena;
+    const Kernel *kernel = lowering->kernel;
+    if (kernel->kind == KERNEL_WIRING || !(lowering->shape.axes & AXES_SYNAPSE))
+        return expr_integer(arena, TYPE_U32, 0);
+    if (kernel->kind == KERNEL_INIT_ROW ||
+        (kernel->kind == KERNEL_DELIVER && kernel->storage == ROWS_DIAGONAL))
+        return coordinate(lowering, COORDINATE_PRE);
+    return expr_binary(arena, OP_SHIFT_RIGHT, coordinate(lowering, COORDINATE_ELEMENT),
+                       expr_integer(arena, TYPE_U64, 32));
 }
 
 // Each element counts its own stream, so no draw depends on how the work is shared out.
@@ -115,14 +130,12 @@ static Expr *open_stream(Frame *frame) {
     Stmt *open = block_effect(arena, &lowering->prologue, EFFECT_OPEN_STREAM, NULL, NULL);
     open->symbol = kernel_symbol(arena, lowering->kernel, SYMBOL_LOCAL, "stream", TYPE_VOID);
     add_stream_position(frame, open);
-    Expr *element = coordinate(lowering, COORDINATE_ELEMENT);
-    Expr *high =
-        lowering->kernel->kind == KERNEL_INIT_ROW ? coordinate(lowering, COORDINATE_PRE)
-        : lowering->kernel->kind != KERNEL_WIRING && lowering->shape.synapses
-            ? expr_binary(arena, OP_SHIFT_RIGHT, element, expr_integer(arena, TYPE_U64, 32))
-            : expr_integer(arena, TYPE_U32, 0);
-    PUSH(arena, open->operands, expr_convert(arena, element, TYPE_U32));
-    PUSH(arena, open->operands, expr_convert(arena, high, TYPE_U32));
+    Expr *const *given = frame->counters;
+    PUSH(arena, open->operands,
+         expr_convert(arena, given[0] ? given[0] : coordinate(lowering, COORDINATE_ELEMENT),
+                      TYPE_U32));
+    PUSH(arena, open->operands,
+         expr_convert(arena, given[0] ? given[1] : high_counter(lowering), TYPE_U32));
     return frame->stream = expr_symbol(arena, open->symbol);
 }
 
@@ -195,6 +208,11 @@ static void inline_draw(Frame *frame, const Stmt *stmt, Exprs operands, Block *i
         add_draw(frame, into, result, stmt->sample, operands);
 }
 
+unsigned add_fault_site(Program *program, Span span, const char *message) {
+    PUSH(program->arena, program->faults, (FaultSite){span, message});
+    return (unsigned)program->faults.count;
+}
+
 static void register_fault(void *context, Stmt *stmt) {
     Frame *frame = context;
     if (stmt->kind != STMT_EFFECT || stmt->effect != EFFECT_FAULT) return;
@@ -203,9 +221,9 @@ static void register_fault(void *context, Stmt *stmt) {
                                                                 stmt->text, frame->instance->name)
                                                  : stmt->text;
     frame->last_check = blamed(frame, stmt->span);
-    PUSH(program->arena, program->faults, (FaultSite){frame->last_check, message});
-    stmt->operands.items[0] = expr_labelled(
-        program->arena, number_from_integer(TYPE_U32, (int64_t)program->faults.count), "site");
+    const unsigned site = add_fault_site(program, frame->last_check, message);
+    stmt->operands.items[0] =
+        expr_labelled(program->arena, number_from_integer(TYPE_U32, site), "site");
 }
 
 void inline_checks(Frame *frame, Block checks, Block *into) {
@@ -218,14 +236,14 @@ static void inline_effect(Frame *frame, const Stmt *stmt, Exprs operands, Block 
         frame->perform(frame, into, stmt, operands.items);
         return;
     }
+    if (stmt->effect == EFFECT_FAULT && frame->is_proven) return;
     Stmt *copy = block_add(frame->lowering->arena, into, *stmt);
     copy->operands = operands;
     if (stmt->symbol) copy->symbol = fresh_symbol(frame, stmt->symbol);
     if (stmt->effect == EFFECT_ALLOCATE) operands.items[0]->symbol->written = true;
+    if (stmt->effect == EFFECT_SET_BITS) operands.items[0]->operands[0]->symbol->written = true;
     register_fault(frame, copy);
 }
-
-static void inline_block(Frame *frame, Block block, Block *into);
 
 static void inline_if(Frame *frame, const Stmt *stmt, Expr *condition, Block *into) {
     if (condition->kind == EXPR_CONSTANT) {
@@ -255,6 +273,8 @@ static void inline_stmt(Frame *frame, const Stmt *stmt, Block *into) {
         break;
     case STMT_ASSIGN:
         block_set(arena, into, STMT_ASSIGN, frame_meaning(frame, stmt->symbol)->symbol, first);
+        if (frame->note_write)
+            frame->note_write(frame, into, frame_meaning(frame, stmt->symbol)->symbol);
         break;
     case STMT_IF: inline_if(frame, stmt, first, into); break;
     case STMT_LOOP:
@@ -275,7 +295,7 @@ static void inline_stmt(Frame *frame, const Stmt *stmt, Block *into) {
     }
 }
 
-static void inline_block(Frame *frame, Block block, Block *into) {
+void inline_block(Frame *frame, Block block, Block *into) {
     EACH (stmt, block) {
         inline_stmt(frame, *stmt, into);
         if (into->count > 0 && into->items[into->count - 1]->kind == STMT_LEAVE) return;

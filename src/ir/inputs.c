@@ -53,10 +53,16 @@ static bool are_alike(const Group *first, const Group *second) {
     return true;
 }
 
+bool has_own_input(const Group *synapses) {
+    const bool is_named = (synapses->input && synapses->input->member) ||
+                          (synapses->input_ring && synapses->input_ring->member);
+    return is_named || synapses->part_size > 0;
+}
+
 static Buffer *find_shared(Program *program, const Group *group) {
     EACH (earlier, group->target->incoming) {
-        if (*earlier == group) break;
-        if (are_alike(*earlier, group))
+        if (*earlier == group || has_own_input(group)) break;
+        if (!has_own_input(*earlier) && are_alike(*earlier, group))
             return is_linear(program->arena, group->postsynaptic->definition) ? (*earlier)->input
                                                                               : NULL;
     }
@@ -67,10 +73,10 @@ void share_inputs(Program *program) {
     Network *network = &program->network;
     EACH (item, network->synapses) {
         Group *group = *item;
-        group->input = find_shared(program, group);
+        if (!group->input) group->input = find_shared(program, group);
         if (group->input) continue;
         group->input = network_add_buffer(
-            network, (Buffer){.kind = BUFFER_INPUT,
+            network, (Buffer){.kind = has_own_input(group) ? BUFFER_VARIABLE : BUFFER_INPUT,
                               .name = arena_format(program->arena, "%s.inSyn", group->name),
                               .hidden = true,
                               .type = network->evaluator.scalar,

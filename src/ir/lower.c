@@ -6,9 +6,14 @@
 Lowering *lowering_begin(Program *program, KernelKind kind, const char *kernel_name,
                          const char *call_name, Shape shape) {
     Arena *arena = program->arena;
-    Kernel *kernel = NEW(arena, Kernel, .kind = kind, .name = kernel_name,
-                         .is_dense = shape.synapses && shape.synapses->wiring == WIRING_DENSE,
-                         .symbol_count = COORDINATE_COUNT);
+    Kernel *kernel =
+        NEW(arena, Kernel, .kind = kind, .name = kernel_name,
+            .unit = kind == KERNEL_HOST   ? UNIT_HOST
+                    : kind >= KERNEL_INIT ? UNIT_INIT
+                                          : UNIT_STEP,
+            .is_exact = kind >= KERNEL_INIT && kind != KERNEL_HOST,
+            .storage = shape.axes & AXES_SYNAPSE ? shape.synapses->storage : ROWS_DENSE,
+            .symbol_count = COORDINATE_COUNT);
     return NEW(arena, Lowering, .program = program, .arena = arena, .kernel = kernel,
                .shape = shape,
                .call = NEW(arena, Call, .kernel = kernel, .name = call_name, .shape = shape));
@@ -21,18 +26,85 @@ void add_store(Arena *arena, Block *block, Expr *place, Expr *value) {
     place->operands[0]->symbol->written = true;
 }
 
-Call *lowering_finish(Lowering *lowering) {
+void add_accumulation(Arena *arena, Block *block, Expr *place, Expr *value, Fold fold, Aim aim) {
+    Stmt *stmt = block_effect(arena, block, EFFECT_ACCUMULATE, place, value);
+    stmt->fold = fold;
+    stmt->index = aim;
+    place->operands[0]->symbol->written = true;
+}
+
+Lowering *lowering_nest(const Lowering *outer) {
+    Lowering *inner = arena_copy(outer->arena, outer, sizeof *outer);
+    inner->prologue = inner->body = (Block){0};
+    memset(&inner->copies, 0, sizeof inner->copies);
+    return inner;
+}
+
+Block lowering_code(Lowering *lowering) {
     Arena *arena = lowering->arena;
-    Kernel *kernel = lowering->kernel;
-    kernel->body = lowering->prologue;
-    block_extend(arena, &kernel->body, lowering->body);
+    Block code = lowering->prologue;
+    block_extend(arena, &code, lowering->body);
     EACH (copy, lowering->copies)
         if (copy->local->written)
-            add_store(arena, &kernel->body, copy->place, expr_symbol(arena, copy->local));
+            add_store(arena, &code, copy->place, expr_symbol(arena, copy->local));
+    return code;
+}
+
+Call *lowering_finish(Lowering *lowering) {
+    Program *program = lowering->program;
+    Kernel *kernel = lowering->kernel;
+    kernel->body = lowering_code(lowering);
+    // Functions are exact or fast for a whole file. A GPU must keep all of a step in one.
+    if (kernel->is_exact && program->options.backend == BACKEND_C) kernel->unit = UNIT_INIT;
     lowering->call->reductions = kernel->reductions;
-    lowering->call->index = (unsigned)lowering->program->calls.count;
-    PUSH(arena, lowering->program->calls, lowering->call);
+    lowering->call->index = (unsigned)program->calls.count;
+    PUSH(lowering->arena, program->calls, lowering->call);
     return lowering->call;
+}
+
+Loop open_loop(Lowering *lowering, Block *into, const char *name, Expr *end) {
+    Arena *arena = lowering->arena;
+    Expr *counter =
+        expr_symbol(arena, declare_local(lowering, into, name, expr_integer(arena, end->type, 0)));
+    Symbol *label = kernel_symbol(arena, lowering->kernel, SYMBOL_LABEL, "loop_end", TYPE_VOID);
+    Stmt *loop = block_add(arena, into, (Stmt){.kind = STMT_LOOP, .symbol = label});
+    Block leave = {0};
+    block_add(arena, &leave, (Stmt){.kind = STMT_LEAVE, .symbol = label});
+    block_if(arena, &loop->body,
+             expr_unary(arena, OP_NOT, expr_binary(arena, OP_LESS, counter, end)), leave,
+             (Block){0});
+    return (Loop){counter, label, &loop->body};
+}
+
+void close_loop(Lowering *lowering, Loop loop, uint64_t stride) {
+    Arena *arena = lowering->arena;
+    block_set(arena, loop.body, STMT_ASSIGN, loop.counter->symbol,
+              expr_binary(arena, OP_ADD, loop.counter,
+                          expr_integer(arena, loop.counter->type, (int64_t)stride)));
+}
+
+Buffer *add_hidden_buffer(Program *program, const char *name, Shape shape, Number value) {
+    Buffer buffer = {.name = name, .hidden = true, .type = value.type, .shape = shape};
+    if (value.integer != 0) {
+        buffer.origin.kind = FROM_CONSTANT;
+        PUSH(program->arena, buffer.origin.values, value);
+    }
+    return network_add_buffer(&program->network, buffer);
+}
+
+Buffer *add_slots(Program *program, const char *name, Shape shape, Number value, uint64_t length) {
+    Buffer *slots = add_hidden_buffer(program, name, shape, value);
+    slots->kind = BUFFER_SLOTS;
+    slots->length = length;
+    return slots;
+}
+
+static bool is_always_zero(const Lowering *lowering, Coordinate which) {
+    const Kernel *kernel = lowering->kernel;
+    if (kernel->kind == KERNEL_HOST) return !kernel->is_pass || which > COORDINATE_TICK;
+    if (kernel->kind >= KERNEL_INIT) return which <= COORDINATE_BATCH;
+    return which == COORDINATE_BATCH &&
+           shape_batches(&lowering->program->network, lowering->shape) == 1;
 }
 
 Expr *coordinate(Lowering *lowering, Coordinate which) {
@@ -40,16 +112,14 @@ Expr *coordinate(Lowering *lowering, Coordinate which) {
         const char *name;
         Type type;
     } coordinates[COORDINATE_COUNT] = {
-        {"step", TYPE_U64}, {"tick", TYPE_U64}, {"batch", TYPE_U32},      {"element", TYPE_U64},
-        {"pre", TYPE_U32},  {"post", TYPE_U64}, {"row_length", TYPE_U32},
+        {"step", TYPE_U64},       {"tick", TYPE_U64},    {"steps_taken", TYPE_U64},
+        {"batch", TYPE_U32},      {"element", TYPE_U64}, {"pre", TYPE_U32},
+        {"post", TYPE_U64},       {"entry", TYPE_U32},   {"row_start", TYPE_U64},
+        {"row_length", TYPE_U32}, {"part", TYPE_U32},    {"own_first", TYPE_U32},
+        {"own_count", TYPE_U32},
     };
-    const Kernel *kernel = lowering->kernel;
-    const bool is_always_zero =
-        kernel_unit(kernel) != UNIT_STEP
-            ? which <= COORDINATE_BATCH || kernel->kind == KERNEL_HOST
-            : which == COORDINATE_BATCH &&
-                  shape_batches(&lowering->program->network, lowering->shape) == 1;
-    if (is_always_zero) return expr_integer(lowering->arena, coordinates[which].type, 0);
+    if (is_always_zero(lowering, which))
+        return expr_integer(lowering->arena, coordinates[which].type, 0);
     Symbol **symbol = &lowering->kernel->coordinates[which];
     if (!*symbol)
         *symbol = NEW(lowering->arena, Symbol, .kind = SYMBOL_COORDINATE, .index = which,
@@ -83,6 +153,16 @@ Expr *address_of(Lowering *lowering, const Buffer *buffer) {
     return buffer_argument(lowering, buffer, BIND_ADDRESS, "data", buffer->type);
 }
 
+Expr *stride_of(Lowering *lowering, const Buffer *buffer) {
+    return buffer_argument(lowering, buffer, BIND_STRIDE, "stride", TYPE_U64);
+}
+
+Expr *row_stride(Lowering *lowering) {
+    return argument(lowering,
+                    (Binding){.kind = BIND_ROW_STRIDE, .index = lowering->shape.synapses->index},
+                    "row_stride", TYPE_U32);
+}
+
 Symbol *declare_local(Lowering *lowering, Block *block, const char *name, Expr *value) {
     Symbol *local =
         kernel_symbol(lowering->arena, lowering->kernel, SYMBOL_LOCAL, name, value->type);
@@ -101,17 +181,27 @@ Symbol *copy_in(Lowering *lowering, const char *name, const Buffer *buffer, Axes
 
 static Expr *batch_offset(Lowering *lowering, const Buffer *buffer) {
     Arena *arena = lowering->arena;
-    if (shape_batches(&lowering->program->network, buffer->shape) == 1)
+    const Shape shape = buffer->shape;
+    if (shape_batches(&lowering->program->network, shape) == 1)
         return expr_integer(arena, TYPE_U64, 0);
-    const Group *synapses = buffer->shape.axes & AXES_SYNAPSE ? buffer->shape.synapses : NULL;
-    const bool is_laid_out_later =
-        buffer->kind != BUFFER_VARIABLE || (synapses && synapses->wiring != WIRING_DENSE);
-    Expr *stride = is_laid_out_later
-                       ? buffer_argument(lowering, buffer, BIND_STRIDE, "stride", TYPE_U64)
-                       : expr_integer(arena, TYPE_U64, (int64_t)shape_elements(buffer->shape));
     Expr *batch = expr_convert(arena, coordinate(lowering, COORDINATE_BATCH), TYPE_U64);
-    return buffer->shape.axes & AXES_ELEMENT ? expr_binary(arena, OP_MULTIPLY, batch, stride)
-                                             : batch;
+    if (buffer->kind == BUFFER_VARIABLE && !(shape.axes & AXES_ELEMENT)) return batch;
+    const bool is_laid_out_later =
+        buffer->kind != BUFFER_VARIABLE ||
+        ((shape.axes & AXES_SYNAPSE) && shape.synapses->wiring != WIRING_DENSE);
+    return expr_binary(arena, OP_MULTIPLY, batch,
+                       is_laid_out_later
+                           ? stride_of(lowering, buffer)
+                           : expr_integer(arena, TYPE_U64, (int64_t)shape_elements(shape)));
+}
+
+// A CPU's sparse targets count from the start of a block, which a pass knows nothing of.
+static bool is_told_post(const Lowering *lowering) {
+    const Kernel *kernel = lowering->kernel;
+    if (kernel->kind != KERNEL_DELIVER) return kernel->kind == KERNEL_INIT_ROW;
+    if (kernel->storage == ROWS_SPARSE && kernel->is_pass)
+        return lowering->program->options.backend == BACKEND_CUDA;
+    return kernel->storage != ROWS_DIAGONAL;
 }
 
 Expr *place_in(Lowering *lowering, const Buffer *buffer, Axes axes) {
@@ -121,10 +211,14 @@ Expr *place_in(Lowering *lowering, const Buffer *buffer, Axes axes) {
         index = expr_integer(lowering->arena, TYPE_U32, 0);
     else if (elements == (lowering->shape.axes & AXES_ELEMENT))
         index = coordinate(lowering, COORDINATE_ELEMENT);
-    else if (elements == AXIS_POST && lowering->kernel->kind == KERNEL_DELIVER)
+    else if (elements == AXIS_POST && is_told_post(lowering))
         index = coordinate(lowering, COORDINATE_POST);
+    else if (elements == AXIS_PRE && lowering->kernel->kind == KERNEL_DELIVER)
+        index = coordinate(lowering, COORDINATE_PRE);
     else
-        index = builtin_value(lowering, elements == AXIS_PRE ? BUILTIN_ID_PRE : BUILTIN_ID_POST);
+        index = builtin_value(lowering, elements == AXIS_PRE    ? BUILTIN_ID_PRE
+                                        : elements == AXIS_POST ? BUILTIN_ID_POST
+                                                                : BUILTIN_ID_KERNEL);
     return expr_load(lowering->arena, address_of(lowering, buffer), batch_offset(lowering, buffer),
                      index);
 }
@@ -139,13 +233,14 @@ Expr *place_after(Lowering *lowering, Expr *place, Expr *count) {
 Expr *place_in_ring(Lowering *lowering, const Buffer *ring, Axes axes, Expr *delay) {
     Arena *arena = lowering->arena;
     Expr *place = place_in(lowering, ring, axes);
-    Expr *due = coordinate(lowering, COORDINATE_TICK);
+    Expr *due = coordinate(lowering, COORDINATE_STEPS);
     if (delay) due = expr_binary(arena, OP_ADD, due, delay);
     Expr *mask = argument(lowering, (Binding){.kind = BIND_RING_MASK, .index = ring->index},
                           "ring_mask", TYPE_U64);
     Expr *slot = expr_binary(arena, OP_MULTIPLY, expr_binary(arena, OP_BIT_AND, due, mask),
                              expr_integer(arena, TYPE_U64, ring->shape.neurons));
-    if (!delay || delay->kind == EXPR_CONSTANT) return place_after(lowering, place, slot);
+    if (!delay || delay->kind == EXPR_CONSTANT || lowering->kernel->kind == KERNEL_UPDATE)
+        return place_after(lowering, place, slot);
     // A synapse's own slot is part of its index.
     place->operands[2] = expr_binary(arena, OP_ADD, place->operands[2], slot);
     return place;
@@ -166,14 +261,24 @@ static Expr *count(Lowering *lowering, uint32_t value, const char *label) {
     return expr_labelled(lowering->arena, number_from_integer(TYPE_U32, value), label);
 }
 
-// An update sees synapses as one flat list, and must work out or look up where each lies.
-static Expr *flat_synapse_id(Lowering *lowering, Builtin builtin) {
+Expr *place_in_row(Lowering *lowering) {
+    if (lowering->kernel->kind == KERNEL_INIT_ROW) return coordinate(lowering, COORDINATE_ELEMENT);
+    if (lowering->kernel->storage == ROWS_DENSE) return coordinate(lowering, COORDINATE_POST);
+    return expr_binary(lowering->arena, OP_SUBTRACT, coordinate(lowering, COORDINATE_ELEMENT),
+                       coordinate(lowering, COORDINATE_ROW_START));
+}
+
+Expr *padded_id(Lowering *lowering) {
     Arena *arena = lowering->arena;
-    if (!lowering->kernel->is_dense)
-        return place_in(lowering, stored_ids(lowering->program, lowering->shape.synapses, builtin),
-                        AXES_SYNAPSE);
+    Expr *row =
+        expr_binary(arena, OP_MULTIPLY, coordinate(lowering, COORDINATE_PRE), row_stride(lowering));
+    return expr_binary(arena, OP_ADD, row, expr_convert(arena, place_in_row(lowering), TYPE_U32));
+}
+
+// Where a flat pass over dense synapses has got to.
+static Expr *dense_id(Lowering *lowering, Builtin builtin) {
+    Arena *arena = lowering->arena;
     Expr *element = coordinate(lowering, COORDINATE_ELEMENT);
-    if (builtin == BUILTIN_ID_SYN) return element;
     if (shape_elements(lowering->shape) <= UINT32_MAX)
         element = expr_convert(arena, element, TYPE_U32);
     return expr_binary(arena, builtin == BUILTIN_ID_PRE ? OP_DIVIDE : OP_REMAINDER, element,
@@ -181,18 +286,23 @@ static Expr *flat_synapse_id(Lowering *lowering, Builtin builtin) {
 }
 
 static Expr *synapse_id(Lowering *lowering, Builtin builtin) {
-    Arena *arena = lowering->arena;
-    const KernelKind kind = lowering->kernel->kind;
-    if (kind == KERNEL_WIRING) return coordinate(lowering, COORDINATE_ELEMENT);
-    if (kind == KERNEL_UPDATE) return flat_synapse_id(lowering, builtin);
-    if (builtin != BUILTIN_ID_SYN)
-        return coordinate(lowering, builtin == BUILTIN_ID_PRE ? COORDINATE_PRE : COORDINATE_POST);
-    if (kind == KERNEL_DELIVER) return flat_synapse_id(lowering, builtin);
-    const Binding binding = {.kind = BIND_ROW_STRIDE, .index = lowering->shape.synapses->index};
-    Expr *row = expr_binary(arena, OP_MULTIPLY, coordinate(lowering, COORDINATE_PRE),
-                            argument(lowering, binding, "row_stride", TYPE_U32));
-    return expr_binary(arena, OP_ADD, row,
-                       expr_convert(arena, coordinate(lowering, COORDINATE_ELEMENT), TYPE_U32));
+    const Kernel *kernel = lowering->kernel;
+    const Storage storage = kernel->storage;
+    if (kernel->kind == KERNEL_WIRING || !(lowering->shape.axes & AXES_SYNAPSE))
+        return coordinate(lowering, COORDINATE_ELEMENT);
+    const bool has_fresh_row = kernel->kind == KERNEL_INIT_ROW || storage == ROWS_MADE;
+    if (builtin == BUILTIN_ID_PRE && kernel->kind != KERNEL_UPDATE)
+        return coordinate(lowering, COORDINATE_PRE);
+    if (builtin == BUILTIN_ID_POST && is_told_post(lowering))
+        return coordinate(lowering, COORDINATE_POST);
+    if (builtin == BUILTIN_ID_KERNEL && has_fresh_row)
+        return coordinate(lowering, COORDINATE_ENTRY);
+    if (builtin == BUILTIN_ID_SYN && has_fresh_row) return padded_id(lowering);
+    if (builtin == BUILTIN_ID_SYN && storage != ROWS_SPARSE)
+        return coordinate(lowering, COORDINATE_ELEMENT);
+    if (storage == ROWS_DENSE) return dense_id(lowering, builtin);
+    return place_in(lowering, stored_ids(lowering->program, lowering->shape.synapses, builtin),
+                    AXES_SYNAPSE);
 }
 
 static Expr *named(Lowering *lowering, const char *name, Expr *value, Type type) {
@@ -218,7 +328,13 @@ static Expr *work_out(Lowering *lowering, Builtin builtin) {
     case BUILTIN_ID_SYN: return named(lowering, "id_syn", synapse_id(lowering, builtin), TYPE_U32);
     case BUILTIN_NUM_PRE: return count(lowering, synapses->source->shape.neurons, "num_pre");
     case BUILTIN_NUM_POST: return count(lowering, synapses->target->shape.neurons, "num_post");
-    case BUILTIN_ROW_LEN: return coordinate(lowering, COORDINATE_ROW_LENGTH);
+    case BUILTIN_ID_KERNEL:
+        return named(lowering, "id_kernel", synapse_id(lowering, builtin), TYPE_U32);
+    case BUILTIN_ROW_LEN:
+        return lowering->kernel->storage == ROWS_DENSE
+                   ? builtin_value(lowering, BUILTIN_NUM_POST)
+                   : coordinate(lowering, COORDINATE_ROW_LENGTH);
+    case BUILTIN_ROW_STRIDE: return row_stride(lowering);
     case BUILTIN_NUM_THREADS: return count(lowering, 1, "num_threads");
     default: return count(lowering, 0, NULL); // id_thread and where a thread's targets begin
     }

@@ -72,6 +72,54 @@ static Expr *translate_call(Translation at, const Function *function, const Term
     return widened(at.arena, expr_call(at.arena, function, result, arguments));
 }
 
+// Indices from the first that varies on are applied to a table.
+static Expr *translate_entry(Translation at, const Term *term) {
+    Arena *arena = at.arena;
+    Lowering *lowering = at.frame->lowering;
+    const Instance *instance = at.frame->instance;
+    Terms subscripts = {0};
+    const Term *list = term;
+    for (; list->kind == TERM_INDEX && formula_varies(instance, list, &(Shape){0});
+         list = list->left)
+        PUSH(arena, subscripts, (Term *)list);
+    const Value value = formula_varies(instance, list, &(Shape){0})
+                            ? (Value){.kind = VALUE_WORD}
+                            : evaluate(at.evaluator, instance->scope, list);
+    const Type type = type_is_real(list_type(&value, TYPE_F64)) ? TYPE_F64 : TYPE_I64;
+    Buffer table = {.kind = BUFFER_ARRAY,
+                    .name = arena_format(arena, "%s.table", instance->name),
+                    .hidden = true,
+                    .type = type,
+                    .origin.kind = FROM_LIST};
+    Dimensions shape = {0};
+    if (value.kind == VALUE_ERROR ||
+        (value.kind == VALUE_LIST &&
+         !value_flatten(at.evaluator, &value, type, "this list", &shape, &table.origin.values)))
+        return expr_error(arena);
+    table.length = table.origin.values.count;
+    if (shape.count != subscripts.count || table.length == 0) {
+        report_error(at.evaluator->diagnostics, term->span,
+                     "a parameter that varies can pick only one number out of a list of constants");
+        return expr_error(arena);
+    }
+    Expr *flat = expr_integer(arena, TYPE_U32, 0);
+    for (size_t axis = 0; axis < shape.count; axis++) {
+        const Term *subscript = subscripts.items[shape.count - 1 - axis];
+        Expr *index = translate(at, subscript->right),
+             *length = expr_integer(arena, TYPE_U32, (int64_t)shape.items[axis]);
+        Expr *position = expr_convert(arena, index, TYPE_U32);
+        Expr *fits = expr_binary(arena, OP_AND, expr_binary(arena, OP_EQUAL, index, position),
+                                 expr_binary(arena, OP_LESS, position, length));
+        fault_if(at, expr_unary(arena, OP_NOT, fits), subscript->span,
+                 "this index is not one of the list's");
+        flat = expr_binary(arena, OP_ADD, expr_binary(arena, OP_MULTIPLY, flat, length),
+                           expr_select(arena, fits, position, expr_integer(arena, TYPE_U32, 0)));
+    }
+    return expr_load(arena,
+                     address_of(lowering, network_add_buffer(&lowering->program->network, table)),
+                     expr_integer(arena, TYPE_U64, 0), flat);
+}
+
 static Expr *translate(Translation at, const Term *term) {
     const Instance *instance = at.frame->instance;
     if (!formula_varies(instance, term, &(Shape){0})) {
@@ -97,9 +145,10 @@ static Expr *translate(Translation at, const Term *term) {
         const Type type = resolve_constant_type(at.evaluator, term->type);
         return widened(at.arena, expr_convert(at.arena, translate(at, term->left), type));
     }
+    case TERM_INDEX: return translate_entry(at, term);
     default:
-        report_unsupported(at.evaluator->diagnostics, term->span,
-                           "this kind of formula on a parameter that varies");
+        report_error(at.evaluator->diagnostics, term->span,
+                     "a formula on a parameter that varies must work with numbers");
         return expr_error(at.arena);
     }
 }
@@ -114,10 +163,10 @@ static Translation begin(Program *program, const Instance *instance, const char 
                          expr_integer(arena, TYPE_BOOL, true)};
 }
 
-Calls lower_formulas(Program *program, const Instance *instance) {
+Passes lower_formulas(Program *program, const Instance *instance) {
     Arena *arena = program->arena;
     const Definition *model = instance->definition;
-    Calls passes = {0};
+    Passes passes = {0};
     EACH (requirement, model->requirements) {
         Shape shape = {0};
         if (!formula_varies(instance, *requirement, &shape)) continue;
@@ -125,7 +174,7 @@ Calls lower_formulas(Program *program, const Instance *instance) {
         fault_if(at, expr_unary(arena, OP_NOT, translate(at, *requirement)), instance->span,
                  arena_format(arena, "`%s` requires `%s`", model->name.text,
                               span_text(arena, (*requirement)->span)));
-        PUSH(arena, passes, lowering_finish(at.frame->lowering));
+        PUSH(arena, passes, (Pass){.call = lowering_finish(at.frame->lowering)});
     }
     EACH (member, model->members) {
         const Buffer *buffer = instance_bound(instance, *member)->buffer;
@@ -134,7 +183,7 @@ Calls lower_formulas(Program *program, const Instance *instance) {
         Expr *value = translate(at, (*member)->value);
         block_set(arena, &at.frame->lowering->body, STMT_ASSIGN,
                   frame_meaning(at.frame, (*member)->symbol)->symbol, value);
-        PUSH(arena, passes, lowering_finish(at.frame->lowering));
+        PUSH(arena, passes, (Pass){.call = lowering_finish(at.frame->lowering)});
     }
     return passes;
 }

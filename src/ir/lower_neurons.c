@@ -11,12 +11,6 @@ static void inject(Frame *frame, Block *block, const Stmt *request, Expr *const 
     add_to(frame->lowering->arena, block, frame->context, operands[0]);
 }
 
-static void drain(Lowering *lowering, Expr *place, Symbol *into) {
-    add_to(lowering->arena, &lowering->body, into, place);
-    add_store(lowering->arena, &lowering->body, place,
-              expr_integer(lowering->arena, place->type, 0));
-}
-
 // NULL stands for Isyn.
 static Symbol *input_of(Frame *neuron, const Member *input) {
     const Definition *model = neuron->instance->definition;
@@ -54,8 +48,11 @@ static void apply_postsynaptic(Frame *neuron, const Group *synapses) {
     Arena *arena = lowering->arena;
     const Axes axes = synapses->input->shape.axes;
     Symbol *in_syn = copy_in(lowering, "inSyn", synapses->input, axes);
-    if (synapses->input_ring)
-        drain(lowering, place_in_ring(lowering, synapses->input_ring, axes, NULL), in_syn);
+    if (synapses->input_ring) {
+        Expr *due = place_in_ring(lowering, synapses->input_ring, axes, NULL);
+        add_to(arena, &lowering->body, in_syn, due);
+        add_store(arena, &lowering->body, due, expr_integer(arena, due->type, 0));
+    }
     const Definition *model = synapses->postsynaptic->definition;
     Frame *frame = attach(neuron, synapses->postsynaptic);
     frame_define(frame, model->builtins[BUILTIN_IN_SYN], expr_symbol(arena, in_syn));
@@ -70,9 +67,11 @@ static void gather_input(Frame *neuron) {
         if ((*synapses)->input->owner == *synapses) apply_postsynaptic(neuron, *synapses);
     EACH (side, population->attached[SIDE_PRE]) {
         const Group *synapses = (*side)->synapses;
-        if (synapses->pre_input)
-            drain(lowering, place_in(lowering, synapses->pre_input, lowering->shape.axes),
-                  input_of(neuron, synapses->source_input));
+        const Buffer *sums = synapses->pre_input;
+        if (!sums) continue;
+        Expr *sum = drain_partials(lowering, sums, part_count(synapses), FOLD_SUM,
+                                   number_from_integer(sums->type, 0));
+        add_to(lowering->arena, &lowering->body, input_of(neuron, synapses->source_input), sum);
     }
     EACH (source, population->current_sources)
         inline_code(attach(neuron, (*source)->model),
@@ -143,10 +142,16 @@ static Block on_spike(Frame *neuron, Frames sides) {
     Block block = {0};
     EACH (side, sides)
         inline_side_code(*side, "spike", &block);
-    if (population->is_recorded || population->is_heard)
+    if (population->is_heard)
         block_effect(neuron->lowering->arena, &block, EFFECT_SPIKE, NULL, NULL);
     inline_code(neuron, definition_code(neuron->instance->definition, "reset"), &block);
     stamp_times(neuron, 0, &block);
+    if (population->has_fired) {
+        Symbol *flag =
+            copy_in(neuron->lowering, "has_fired", population->has_fired, population->shape.axes);
+        block_set(neuron->lowering->arena, &block, STMT_ASSIGN, flag,
+                  expr_integer(neuron->lowering->arena, TYPE_BOOL, true));
+    }
     return block;
 }
 
@@ -176,7 +181,21 @@ static void integrate_and_fire(Frame *neuron) {
     block_if(arena, body, fires, on_spike(neuron, sides), (Block){0});
 }
 
-static Call *lower_population(Program *program, const Group *population) {
+// A spike becomes the previous one a step after it was fired.
+static void age_spike_times(Lowering *lowering, Group *population) {
+    Arena *arena = lowering->arena;
+    population->has_fired =
+        add_hidden_buffer(lowering->program, arena_format(arena, "%s.has_fired", population->name),
+                          population->shape, number_from_integer(TYPE_BOOL, false));
+    Symbol *flag = copy_in(lowering, "has_fired", population->has_fired, population->shape.axes);
+    Block on_flag = {0};
+    block_set(arena, &on_flag, STMT_ASSIGN, copy_of_times(lowering, population->prev_spike_time),
+              expr_symbol(arena, copy_of_times(lowering, population->spike_time)));
+    block_if(arena, &lowering->body, expr_symbol(arena, flag), on_flag, (Block){0});
+    block_set(arena, &lowering->body, STMT_ASSIGN, flag, expr_integer(arena, TYPE_BOOL, false));
+}
+
+static Call *lower_population(Program *program, Group *population) {
     const Definition *model = population->model->definition;
     if (model->code.count + population->incoming.count + population->current_sources.count +
             population->attached[SIDE_PRE].count ==
@@ -188,8 +207,10 @@ static Call *lower_population(Program *program, const Group *population) {
     Frame *neuron = frame_create(lowering, population->model);
     neuron->resolve = resolve_time;
     extend_histories(lowering, population);
+    if (population->prev_spike_time) age_spike_times(lowering, population);
     gather_input(neuron);
     integrate_and_fire(neuron);
+    take_samples(lowering, population);
     return lowering_finish(lowering);
 }
 

@@ -1,15 +1,43 @@
 // Lowers synapse code. Each block of it becomes a route: a kernel, and what sets that off.
 #include "ir/lower.h"
 
+typedef struct {
+    Route route;
+    const Code *code;
+    const char *stream_name;
+} RouteLowering;
+
 // What a route reads of its source limits how far the two can run apart.
 static Expr *read_side(Frame *frame, const char *name, const Side *side, const Buffer *buffer,
                        uint32_t delay) {
     Lowering *lowering = frame->lowering;
     Arena *arena = lowering->arena;
-    Route *route = frame->context;
+    Route *route = &((RouteLowering *)frame->context)->route;
     if (side->kind == SIDE_PRE && delay < route->slack) route->slack = delay;
     Expr *value = past_value(lowering, side, buffer, expr_integer(arena, TYPE_U32, delay), delay);
     return expr_symbol(arena, declare_local(lowering, &lowering->prologue, name, value));
+}
+
+// A time on the grid of steps stays on it, and so equals `t` when it should.
+static Expr *steps_later(Lowering *lowering, Expr *time, uint32_t steps) {
+    Arena *arena = lowering->arena;
+    const double dt = lowering->program->network.dt;
+    Expr *length = expr_real(arena, TYPE_F64, dt);
+    Expr *count =
+        EXPR_CALL_NAMED(arena, "rint", TYPE_F64,
+                        expr_binary(arena, OP_MULTIPLY, time, expr_real(arena, TYPE_F64, 1 / dt)));
+    count = expr_symbol(arena, declare_local(lowering, &lowering->prologue, "steps", count));
+    Expr *is_on_grid = expr_binary(
+        arena, OP_EQUAL, time,
+        expr_convert(arena, expr_binary(arena, OP_MULTIPLY, count, length), time->type));
+    Expr *on_grid =
+        expr_binary(arena, OP_MULTIPLY,
+                    expr_binary(arena, OP_ADD, count, expr_real(arena, TYPE_F64, steps)), length);
+    Expr *later =
+        expr_select(arena, is_on_grid, on_grid,
+                    expr_binary(arena, OP_ADD, time, expr_real(arena, TYPE_F64, steps * dt)));
+    return expr_symbol(arena, declare_local(lowering, &lowering->prologue, "arrival",
+                                            expr_convert(arena, later, time->type)));
 }
 
 static Expr *read_arrival(Frame *frame, Builtin builtin) {
@@ -21,6 +49,12 @@ static Expr *read_arrival(Frame *frame, Builtin builtin) {
         builtin == BUILTIN_PREV_ST_PRE + side->kind || builtin == BUILTIN_PREV_SET_PRE + side->kind;
     if (is_event && side->event_list == 0)
         return expr_constant(lowering->arena, number_lowest(symbol->type));
+    // Times that the model can write are kept just once, without any delay.
+    const Buffer *named =
+        is_previous ? side->population->prev_spike_time : side->population->spike_time;
+    if (named && !is_event)
+        return steps_later(lowering, read_side(frame, symbol->name, side, named, side->delay),
+                           side->delay + 1);
     const Buffer *times = firing_times(lowering->program, side->population,
                                        is_event ? side->event_list : 0, side->delay + 1);
     return read_side(frame, symbol->name, side, times, side->delay + is_previous);
@@ -83,34 +117,44 @@ static Expr *place_of_post_input(Frame *frame, Block *block, const Stmt *request
                : place_in(lowering, group->input, axes);
 }
 
-static Expr *place_of_pre_input(Frame *frame) {
-    Network *network = &frame->lowering->program->network;
-    Group *group = frame->instance->group;
-    Route *route = frame->context;
-    route->feeds_pre = true;
-    route->slack = 0;
+static void add_to_pre(Lowering *lowering, Block *block, Expr *value) {
+    Group *group = lowering->shape.synapses;
     if (!group->pre_input)
-        group->pre_input = network_add_buffer(
-            network,
-            (Buffer){.name = arena_format(frame->lowering->arena, "%s.to_pre", group->name),
-                     .hidden = true,
-                     .type = network->evaluator.scalar,
-                     .shape = group->source->shape,
-                     .owner = group});
-    return place_in(frame->lowering, group->pre_input, AXIS_BATCH | AXIS_PRE);
+        group->pre_input = add_partials(
+            lowering->program, arena_format(lowering->arena, "%s.to_pre", group->name),
+            group->source->shape, number_from_integer(value->type, 0), part_count(group));
+    add_accumulation(
+        lowering->arena, block,
+        place_in_part(lowering, group->pre_input, AXIS_BATCH | AXIS_PRE, part_count(group)), value,
+        FOLD_SUM, lowering->kernel->by_column ? AIM_ANYWHERE : AIM_ROW);
+}
+
+static void add_to_kernel(Frame *frame, Block *block, const char *name, Expr *value) {
+    Lowering *lowering = frame->lowering;
+    const uint32_t parts = part_count(frame->instance->group);
+    Buffer *kernel =
+        instance_bound(frame->instance, definition_member(frame->instance->definition, name))
+            ->buffer;
+    if (!kernel->additions)
+        kernel->additions =
+            add_partials(lowering->program, arena_format(lowering->arena, "%s_added", kernel->name),
+                         kernel->shape, number_from_integer(type_promoted(kernel->type), 0), parts);
+    add_accumulation(lowering->arena, block,
+                     place_in_part(lowering, kernel->additions, kernel->shape.axes, parts), value,
+                     FOLD_SUM, AIM_ANYWHERE);
 }
 
 static void perform(Frame *frame, Block *block, const Stmt *request, Expr *const *operands) {
-    if (request->effect == EFFECT_READ_DELAYED) {
-        read_delayed(frame, block, request, operands[0]);
-        return;
+    Lowering *lowering = frame->lowering;
+    switch (request->effect) {
+    case EFFECT_READ_DELAYED: read_delayed(frame, block, request, operands[0]); break;
+    case EFFECT_ADD_TO_PRE: add_to_pre(lowering, block, operands[0]); break;
+    case EFFECT_ADD_TO_KERNEL: add_to_kernel(frame, block, request->text, operands[0]); break;
+    default:
+        add_accumulation(lowering->arena, block,
+                         place_of_post_input(frame, block, request, operands), operands[0],
+                         FOLD_SUM, AIM_INPUT);
     }
-    const SideKind side = request->effect == EFFECT_ADD_TO_PRE ? SIDE_PRE : SIDE_POST;
-    Expr *place = side == SIDE_PRE ? place_of_pre_input(frame)
-                                   : place_of_post_input(frame, block, request, operands);
-    place->operands[0]->symbol->written = true;
-    block_effect(frame->lowering->arena, block, EFFECT_ACCUMULATE, place, operands[0])->index =
-        side;
 }
 
 // In the order in which a group's blocks run.
@@ -129,7 +173,9 @@ static const Occasion occasions[] = {
 };
 
 static Route plan_route(const Group *group, const Occasion *occasion) {
-    Route route = {.trigger = occasion->trigger, .slack = UINT32_MAX};
+    // Parts and made rows do not go with the blocks of neurons, so those must wait for them.
+    const bool is_apart = group->part_size > 0 || group->storage == ROWS_MADE;
+    Route route = {.trigger = occasion->trigger, .slack = is_apart ? 0 : UINT32_MAX};
     for (const Occasion *earlier = occasions; earlier < occasion && synapses_change(group);
          earlier++)
         route.stage += definition_code(group->model->definition, earlier->block) != NULL;
@@ -138,7 +184,7 @@ static Route plan_route(const Group *group, const Occasion *occasion) {
     side->population->is_heard |= !occasion->is_event;
     route.list = occasion->is_event ? side->event_list : 0;
     route.delay = side->delay;
-    if (route.trigger == ON_PRE) route.slack = side->delay + 1;
+    if (route.trigger == ON_PRE && !is_apart) route.slack = side->delay + 1;
     return route;
 }
 
@@ -154,6 +200,16 @@ static const char *route_name(Arena *arena, const Projection *projection,
                : arena_format(arena, "%s, %s", group->name, occasion->block);
 }
 
+static void lower_synapse(Lowering *lowering, void *context) {
+    const RouteLowering *at = context;
+    Frame *frame = frame_create(lowering, lowering->shape.synapses->model);
+    frame->resolve = resolve;
+    frame->perform = perform;
+    frame->context = context;
+    frame->stream_name = at->stream_name;
+    inline_code(frame, at->code, &lowering->body);
+}
+
 static void lower_route(Program *program, unsigned index, const Occasion *occasion) {
     Arena *arena = program->arena;
     const Projection *projection = program->projections.items[index];
@@ -161,27 +217,24 @@ static void lower_route(Program *program, unsigned index, const Occasion *occasi
     const Definition *model = group->model->definition;
     const Code *code = definition_code(model, occasion->block);
     if (!code) return;
-    Route route = plan_route(group, occasion);
-    route.projection = index;
+    const bool is_main = occasion->trigger == ON_PRE && !occasion->is_event;
+    RouteLowering at = {plan_route(group, occasion), code,
+                        is_main ? group->name
+                                : arena_format(arena, "%s %s", group->name, occasion->block)};
+    at.route.projection = index;
 
     Lowering *lowering = lowering_begin(
         program, KERNEL_DELIVER, arena_format(arena, "%s_%s", occasion->verb, model->name.text),
         route_name(arena, projection, occasion), group->shape);
     Kernel *kernel = lowering->kernel;
-    kernel->by_column = route.trigger == ON_POST;
+    kernel->by_column = occasion->trigger == ON_POST;
     kernel->strategies[DECIDE_DELIVERY] =
         kernel->by_column
             ? choose_strategy(&program->options, DECIDE_DELIVERY, &(Job){.by_column = true})
             : projection->delivery;
-    Frame *frame = frame_create(lowering, group->model);
-    frame->resolve = resolve;
-    frame->perform = perform;
-    frame->context = &route;
-    if (route.trigger != ON_PRE || occasion->is_event)
-        frame->stream_name = arena_format(arena, "%s %s", group->name, occasion->block);
-    inline_code(frame, code, &lowering->body);
-    route.call = lowering_finish(lowering);
-    PUSH(arena, program->routes, route);
+    lower_at_synapses(lowering, lower_synapse, &at);
+    at.route.call = lowering_finish(lowering);
+    PUSH(arena, program->routes, at.route);
 }
 
 void lower_synapses(Program *program) {
@@ -189,4 +242,58 @@ void lower_synapses(Program *program) {
          occasion++)
         for (unsigned index = 0; index < program->projections.count; index++)
             lower_route(program, index, occasion);
+}
+
+static void apply_additions(Lowering *lowering, const PassPlan *plan) {
+    Arena *arena = lowering->arena;
+    const Buffer *kernel = plan->context;
+    Symbol *value = copy_in(lowering, "value", kernel, kernel->shape.axes);
+    Expr *added = drain_partials(lowering, kernel->additions, part_count(kernel->owner), FOLD_SUM,
+                                 number_from_integer(kernel->additions->type, 0));
+    block_set(arena, &lowering->body, STMT_ASSIGN, value,
+              expr_binary(arena, OP_ADD, expr_symbol(arena, value), added));
+}
+
+void lower_kernel_additions(Program *program, Passes *passes) {
+    EACH (buffer, program->network.buffers)
+        if ((*buffer)->additions)
+            lower_pass(program,
+                       (PassPlan){"add_to_kernel", (*buffer)->additions->name, (*buffer)->shape,
+                                  .lower = apply_additions, *buffer},
+                       passes);
+}
+
+static void survey_delay(Lowering *lowering, const PassPlan *plan) {
+    Arena *arena = lowering->arena;
+    const Buffer *delays = plan->context;
+    Expr *delay = procedural_value(lowering, delays);
+    Block check = {0};
+    Expr *is_legal =
+        expr_binary(arena, OP_GREATER_EQUAL, delay, expr_integer(arena, delay->type, 0));
+    block_fault_if(arena, &check, expr_unary(arena, OP_NOT, is_legal), delays->origin.span,
+                   "a dendritic delay of {0} steps is out of range: it must be at least 0", delay,
+                   NULL);
+    inline_checks(frame_create(lowering, delays->origin.initialiser), check, &lowering->body);
+    block_set(arena, &lowering->body, STMT_ASSIGN, plan->gatherings.items[0].contribution, delay);
+}
+
+// From then on, the longest stands for them all.
+Passes lower_delay_survey(Program *program, Group *synapses) {
+    Arena *arena = program->arena;
+    Buffer *delays = synapses->stored_delay;
+    const char *name = arena_format(arena, "%s.longest_delay", synapses->name);
+    synapses->stored_delay = add_hidden_buffer(
+        program, name, (Shape){0},
+        number_from_integer(
+            type_is_real(delays->type) || type_is_signed(delays->type) ? TYPE_U32 : delays->type,
+            0));
+    PassPlan plan = {"survey_delays",
+                     name,
+                     {.axes = AXES_SYNAPSE, .synapses = synapses},
+                     .lower = survey_delay,
+                     delays};
+    PUSH(arena, plan.gatherings, (Gathering){synapses->stored_delay, 0, FOLD_MAX, "delay", NULL});
+    Passes passes = {0};
+    lower_pass(program, plan, &passes);
+    return passes;
 }

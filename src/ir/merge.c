@@ -24,8 +24,8 @@ static void outline_expr(Outline *outline, Expr *expr) {
 static void outline_block(Outline *outline, Block block) {
     EACH (item, block) {
         const Stmt *stmt = *item;
-        text_append(&outline->key, "{%d %d %d %u %u", stmt->kind, stmt->effect, stmt->sample,
-                    stmt->index, stmt->symbol ? stmt->symbol->index : 0);
+        text_append(&outline->key, "{%d %d %d %d %u %u", stmt->kind, stmt->effect, stmt->sample,
+                    stmt->fold, stmt->index, stmt->symbol ? stmt->symbol->index : 0);
         if (stmt->text && stmt->effect != EFFECT_FAULT)
             text_append(&outline->key, "%s", c_string_literal(outline->arena, stmt->text));
         EACH (operand, stmt->operands)
@@ -44,8 +44,10 @@ static Expr *unchanged(void *context, Expr *expr) {
 
 static Outline outline_kernel(Arena *arena, const Kernel *kernel) {
     Outline outline = {.arena = arena, .key = {.arena = arena}};
-    text_append(&outline.key, "%s %d %d %d", kernel->name, kernel->kind, kernel->is_dense,
-                kernel->by_column);
+    text_append(&outline.key, "%s %d %d %d %d %d", kernel->name, kernel->kind, kernel->unit,
+                kernel->storage, kernel->by_column, kernel->is_pass);
+    // Diagonals are found by division, which is quick only by a constant.
+    if (kernel->storage == ROWS_DIAGONAL) text_append(&outline.key, " %p", (const void *)kernel);
     for (Decision decision = 0; decision < DECISION_COUNT; decision++)
         if (kernel->strategies[decision])
             text_append(&outline.key, " %d", kernel->strategies[decision]->id);
@@ -113,8 +115,8 @@ static void add_to_unit(Program *program, Kernel *kernel, Map *names) {
     for (unsigned suffix = 2; map_get(names, kernel->name); suffix++)
         kernel->name = arena_format(program->arena, "%s_%u", stem, suffix);
     map_put(program->arena, names, kernel->name, kernel);
-    kernel->index = (unsigned)program->kernels[kernel_unit(kernel)].count;
-    PUSH(program->arena, program->kernels[kernel_unit(kernel)], kernel);
+    kernel->index = (unsigned)program->kernels[kernel->unit].count;
+    PUSH(program->arena, program->kernels[kernel->unit], kernel);
 }
 
 void merge_kernels(Program *program) {

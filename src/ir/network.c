@@ -7,19 +7,23 @@
 
 enum { MAX_FORWARD_REFERENCES = 1000 };
 
-void report_unsupported(Diagnostics *diagnostics, Span span, const char *what) {
-    report_error(diagnostics, span, "this version of gennc does not support %s", what);
-}
-
 uint32_t shape_batches(const Network *network, Shape shape) {
     return shape.axes & AXIS_BATCH ? network->batch_size : 1;
 }
 
 uint64_t shape_elements(Shape shape) {
-    if (!(shape.axes & AXES_SYNAPSE)) return shape.axes & AXIS_NEURON ? shape.neurons : 1;
     const Group *group = shape.synapses;
-    if (group->wiring != WIRING_DENSE) return group->edge_pre.values.count;
-    return (uint64_t)group->source->shape.neurons * group->target->shape.neurons;
+    if (shape.axes & AXES_SYNAPSE) {
+        if (group->wiring == WIRING_DENSE)
+            return (uint64_t)group->source->shape.neurons * group->target->shape.neurons;
+        return group->storage == ROWS_SPARSE && group->matrix->storage == ROWS_SPARSE
+                   ? group->edge_pre.values.count
+                   : 0;
+    }
+    uint64_t count = shape.axes & AXIS_NEURON ? shape.neurons : 1;
+    for (size_t axis = 0; (shape.axes & AXIS_KERNEL) && axis < group->kernel_size.count; axis++)
+        count *= group->kernel_size.items[axis];
+    return count;
 }
 
 Dimensions shape_dimensions(const Network *network, Shape shape) {
@@ -29,6 +33,9 @@ Dimensions shape_dimensions(const Network *network, Shape shape) {
     if ((shape.axes & AXES_SYNAPSE) && shape.synapses->wiring == WIRING_DENSE) {
         PUSH(arena, dimensions, shape.synapses->source->shape.neurons);
         PUSH(arena, dimensions, shape.synapses->target->shape.neurons);
+    } else if (shape.axes & AXIS_KERNEL) {
+        EACH (length, shape.synapses->kernel_size)
+            PUSH(arena, dimensions, *length);
     } else if (shape.axes & AXES_ELEMENT) {
         PUSH(arena, dimensions, shape_elements(shape));
     }
@@ -57,6 +64,19 @@ UpdateGroup *network_update_group(const Network *network, const char *name) {
     return NULL;
 }
 
+UpdateGroup *network_after_step(Network *network) {
+    if (!network_update_group(network, "after_step"))
+        PUSH(network->evaluator.arena, network->update_groups,
+             (UpdateGroup){.name = "after_step", .hidden = true});
+    return network_update_group(network, "after_step");
+}
+
+const Recording *network_recording(const Network *network, const char *name) {
+    EACH (recording, network->recordings)
+        if (strcmp(recording->name, name) == 0) return recording;
+    return NULL;
+}
+
 // What a loop declares would have the same error again and again, so only the first is checked.
 static bool *has_failed(Network *network, const Declaration *syntax) {
     Arena *arena = network->evaluator.arena;
@@ -75,10 +95,9 @@ static void attempt(Network *network, Group *group, void (*step)(Network *, Grou
 
 bool network_build_group(Network *network, Group *group) {
     static void (*const builders[])(Network *, Group *) = {
-        [GROUP_POPULATION] = build_population,
-        [GROUP_CURRENT_SOURCE] = build_current_source,
-        [GROUP_SYNAPSES] = build_synapses,
-        [GROUP_UPDATE] = build_update,
+        [GROUP_POPULATION] = build_population, [GROUP_CURRENT_SOURCE] = build_current_source,
+        [GROUP_SYNAPSES] = build_synapses,     [GROUP_UPDATE] = build_update,
+        [GROUP_REWIRING] = build_rewiring,
     };
     if (group->state == GROUP_DRAFTED) {
         group->state = GROUP_BUILDING;
@@ -94,7 +113,7 @@ bool network_build_group(Network *network, Group *group) {
 Group *network_find_group(Network *network, const char *name, Span span) {
     Diagnostics *diagnostics = network->evaluator.diagnostics;
     Group *group = name ? map_get(&network->groups_by_name, name) : NULL;
-    if (group && group->state == GROUP_BUILDING && group->kind == GROUP_UPDATE) {
+    if (group && group->state == GROUP_BUILDING && group->kind >= GROUP_UPDATE) {
         report_error(diagnostics, span, "references among updates lead back to `%s`", name);
         report_help(diagnostics, "keep the shared variable in a population or in one update only");
         return NULL;
@@ -115,35 +134,33 @@ Group *network_find_group(Network *network, const char *name, Span span) {
     return NULL;
 }
 
-static bool is_future_target(const char *member) {
-    static const char *const names[] = {"out_post", "den_delay", "src_spike_count", "spike_time",
-                                        "prev_spike_time"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(names[i], member) == 0) return true;
-    return false;
+Buffer *network_variable(Network *network, Group *group, const char *member) {
+    const char *name = arena_format(network->evaluator.arena, "%s.%s", group->name, member);
+    Buffer *buffer = map_get(&network->buffers_by_name, name);
+    return buffer ? buffer : expose_state(network, group, member);
 }
 
 Buffer *network_find_variable(Network *network, const Value *reference) {
     Arena *arena = network->evaluator.arena;
     Diagnostics *diagnostics = network->evaluator.diagnostics;
-    const Group *group = network_find_group(network, reference->text, reference->span);
+    Group *group = network_find_group(network, reference->text, reference->span);
     if (!group) return NULL;
-    const char *name = arena_format(arena, "%s.%s", group->name, reference->member);
-    Buffer *buffer = map_get(&network->buffers_by_name, name);
+    Buffer *buffer = network_variable(network, group, reference->member);
     if (buffer) return buffer->member->is_faulty ? NULL : buffer;
     if (group->state == GROUP_BUILDING) {
         report_error(diagnostics, reference->span, "this reference leads back to `%s` itself",
                      group->name);
         return NULL;
     }
-    if (is_future_target(reference->member)) {
-        report_unsupported(diagnostics, reference->span, arena_format(arena, "`%s`", name));
+    const Member *member =
+        group->model ? definition_member(group->model->definition, reference->member) : NULL;
+    if (member && member->kind == MEMBER_VAR) {
+        report_error(diagnostics, reference->span, "`%s.%s` is not stored, since its matrix is %s",
+                     group->name, reference->member, group->matrix->name);
         return NULL;
     }
     report_error(diagnostics, reference->span, "`%s` has no variable `%s`", group->name,
                  reference->member);
-    const Member *member =
-        group->model ? definition_member(group->model->definition, reference->member) : NULL;
     Strings names = {0};
     EACH (known, network->buffers)
         if ((*known)->owner == group && !(*known)->hidden)
@@ -167,7 +184,7 @@ static void check_run_block(Network *network) {
     Definition *run = network->run_syntax;
     Checker checker = checker_create(evaluator, run);
     checker.network = network;
-    Code code = {.name = run->name, .place = IN_RUN, .is_supported = true};
+    Code code = {.name = run->name, .place = IN_RUN};
     check_code(&checker, &code, run->syntax->start, NULL);
     PUSH(evaluator->arena, run->code, code);
     network->run = bind_run_block(network, run);
@@ -185,7 +202,7 @@ static void list_groups(Network *network) {
     Arena *arena = network->evaluator.arena;
     EACH (item, network->groups) {
         Group *group = *item;
-        if (group->kind == GROUP_UPDATE) {
+        if (group->kind >= GROUP_UPDATE) {
             const char *name = group->draft.syntax->update_group.text;
             if (!network_update_group(network, name))
                 PUSH(arena, network->update_groups, (UpdateGroup){.name = name});
@@ -211,6 +228,9 @@ void check_network(Network *network) {
     EACH (group, network->groups)
         network_build_group(network, *group);
     list_groups(network);
+    // Until now, lists of values could be checked against the synapses that the groups start with.
+    EACH (group, network->synapses)
+        if ((*group)->is_rewired) (*group)->storage = ROWS_PADDED;
     EACH (group, network->synapses)
         attempt(network, *group, settle_dendritic_delays);
     // Whatever is legal for a real `value` is legal for an int, so this blames no unused
@@ -223,4 +243,7 @@ void check_network(Network *network) {
         *failed = *failed || !check_record(network, record);
     }
     if (network->run_syntax) check_run_block(network);
+    EACH (group, network->synapses)
+        if (definition_count_effects((*group)->model->definition, EFFECT_ADD_TO_KERNEL) > 0)
+            network_after_step(network);
 }

@@ -41,7 +41,9 @@ typedef enum {
     BUFFER_ARRAY,
     BUFFER_INPUT,
     BUFFER_DELAY_RING,
-    BUFFER_HISTORY
+    BUFFER_HISTORY,
+    BUFFER_SLOTS,      // `length` values for each instance: partial sums, or samples
+    BUFFER_PROCEDURAL, // a variable that is worked out wherever it is read
 } BufferKind;
 
 typedef struct Buffer {
@@ -52,11 +54,13 @@ typedef struct Buffer {
     bool hidden;
     Type type;
     Shape shape;
-    uint64_t length; // of a history, or of an array where it is known
+    uint64_t length; // of a history or slots, or of an array where it is known
     Origin origin;
     Group *owner;
     bool is_written;                 // by any code
+    bool is_frozen;                  // an array from which synapses are made again and again
     const struct Buffer *remembered; // by a history
+    struct Buffer *additions;        // to a kernel, which join it at the end of each step
     Instance *parametrises;          // if it is a parameter
 } Buffer;
 
@@ -79,8 +83,33 @@ struct Instance {
     int derivation; // the update group that follows its varying parameters, or -1
 };
 
-typedef enum { GROUP_POPULATION, GROUP_CURRENT_SOURCE, GROUP_SYNAPSES, GROUP_UPDATE } GroupKind;
+typedef enum {
+    GROUP_POPULATION,
+    GROUP_CURRENT_SOURCE,
+    GROUP_SYNAPSES,
+    GROUP_UPDATE,
+    GROUP_REWIRING,
+} GroupKind;
 typedef enum { WIRING_DENSE, WIRING_BY_ROW, WIRING_BY_COLUMN, WIRING_EDGES } Wiring;
+
+// How a group's rows are kept.
+typedef enum {
+    ROWS_DENSE,
+    ROWS_BITS,     // a bit for each pair
+    ROWS_SPARSE,   // sorted targets, one row after another
+    ROWS_PADDED,   // unsorted targets, with room to grow
+    ROWS_MADE,     // not at all: the snippet makes a row whenever it is needed
+    ROWS_DIAGONAL, // not at all: each diagonal works out its own synapse
+} Storage;
+
+typedef enum { WEIGHTS_STORED, WEIGHTS_NONE, WEIGHTS_PROCEDURAL, WEIGHTS_KERNEL } Weights;
+
+// A value of the setting `matrix`.
+typedef struct {
+    const char *name;
+    Storage storage;
+    Weights weights;
+} Matrix;
 
 // A group's declaration with its terms evaluated.
 typedef struct {
@@ -122,34 +151,49 @@ struct Group {
     Groups current_sources, incoming;
     LIST(Side *) attached[SIDE_COUNT]; // of the synapse groups that are not feedforward
     unsigned event_lists;
-    bool is_recorded;
+    bool is_heard;                        // whether anything needs its spikes
+    Buffer *spike_time, *prev_spike_time; // where the model names them
+    Buffer *has_fired;                    // in the last step, if it has those
 
     // Synapses.
+    const Matrix *matrix;
     Wiring wiring;
+    Storage storage;
+    Dimensions kernel_size; // empty without a kernel
+    uint32_t diagonals;
     Instance *postsynaptic, *snippet;
     Origin edge_pre, edge_post;
     Side sides[SIDE_COUNT];
     const Member *source_input; // for addToPre; NULL for Isyn
     uint32_t max_connections, delay_limit;
-    Buffer *stored_delay;   // the variable that every dendritic delay is read from, if there is one
-    bool has_updates;       // whether a custom update runs over them
+    Buffer *stored_delay; // the variable that every dendritic delay is read from, if there is one
+    Buffer *spike_count;  // of its source, where the model names it
+    bool has_updates;     // whether a custom update runs over them
+    bool is_rewired;
     double mean_row_length; // of a snippet, if it says; otherwise negative
 
     // Set by lowering.
     Call *step, *host_init, *build;
+    const struct Strategy *bitmask;
+    Call *rebuild;                            // `build` once more, where a GPU's steps can call it
+    Buffer *bits, *row_lengths, *has_changed; // of rows that are bits, or are rewired
+    uint32_t part_size;   // targets in each part, if their cut must not depend on the threads
     Buffer *input, *ring; // where its input goes, at once or later
     Buffer *input_ring;   // of any group that shares the input that this one owns
     Buffer *pre_input;    // the sums of addToPre
-    bool is_heard;        // whether any synapse acts on a population's spikes
+
     LIST(Timer) timers;
     LIST(Buffer *) histories;
-    Buffer *stored_ids[3]; // id_pre, id_post and id_syn of sparse synapses, where code needs them
+    Buffer
+        *stored_ids[BUILTIN_COUNT]; // id_pre and its kin for sparse synapses, where code needs them
 };
 
 typedef struct {
     const char *name;
     Groups updates;
-    Instance *derives; // if the group is the compiler's own
+    bool hidden;       // the compiler's own
+    Instance *derives; // from its varying parameters
+    Group *surveys;    // for the longest of its procedural delays
 } UpdateGroup;
 
 // A recorded variable.
@@ -158,7 +202,18 @@ typedef struct {
     Span span;
     uint64_t every;
     Numbers neurons; // none stands for all
+    // Frequent samples wait in a ring, so that the steps need not stop for them.
+    uint32_t capacity;     // of the ring; 0 without one
+    Group *population;     // whose step takes them; otherwise a pass after the step does
+    Buffer *ring, *places; // the second says where each neuron goes in a sample
 } Sampling;
+
+// Recorded spikes or events.
+typedef struct {
+    const char *name; // "Pop.spikes"
+    const Group *population;
+    unsigned list;
+} Recording;
 
 typedef struct {
     Evaluator evaluator; // first, so that its callback can find the network
@@ -176,6 +231,7 @@ typedef struct {
     LIST(Buffer *) buffers;
     LIST(Draft) records;
     LIST(Sampling) samplings;
+    LIST(Recording) recordings;
     Definition *run_syntax; // NULL without a run block
     Instance *run;
     Map has_failed;           // by declaration
@@ -199,6 +255,11 @@ const char *dimensions_text(Arena *arena, Dimensions dimensions);
 
 Buffer *network_add_buffer(Network *network, Buffer buffer);
 UpdateGroup *network_update_group(const Network *network, const char *name);
+// Makes it if the model has none.
+UpdateGroup *network_after_step(Network *network);
+const Recording *network_recording(const Network *network, const char *name);
+// A variable, an array, or state such as `out_post`. NULL, without an error, if there is none.
+Buffer *network_variable(Network *network, Group *group, const char *member);
 // Both report a name that is unknown, and are silent about a group that has had its own error.
 Group *network_find_group(Network *network, const char *name, Span span);
 Buffer *network_find_variable(Network *network, const Value *reference);
@@ -211,7 +272,5 @@ Bound *instance_bound(const Instance *instance, const Member *member);
 
 // Whether a formula uses members that are not constants, and adds their axes.
 bool formula_varies(const Instance *instance, const Term *formula, Shape *shape);
-
-void report_unsupported(Diagnostics *diagnostics, Span span, const char *what);
 
 #endif

@@ -1,11 +1,7 @@
 // Questions that passes and back ends ask about a program.
 #include "ir/program.h"
 
-Unit kernel_unit(const Kernel *kernel) {
-    return kernel->kind == KERNEL_HOST   ? UNIT_HOST
-           : kernel->kind >= KERNEL_INIT ? UNIT_INIT
-                                         : UNIT_STEP;
-}
+#include <math.h>
 
 bool kernel_uses(const Kernel *kernel, Coordinate coordinate) {
     return kernel->coordinates[coordinate] && kernel->coordinates[coordinate]->reads > 0;
@@ -28,9 +24,13 @@ unsigned kernel_list_count(const Kernel *kernel) {
     return count;
 }
 
-Type accumulator_type(const Reduction *reduction) {
-    const Type type = reduction->target->type;
+Type running_type(Fold fold, Type type) {
+    if (fold != FOLD_SUM) return type_promoted(type);
     return type_is_real(type) ? TYPE_F64 : type == TYPE_U64 ? TYPE_U64 : TYPE_I64;
+}
+
+Type accumulator_type(const Reduction *reduction) {
+    return running_type(FOLD_SUM, reduction->target->type);
 }
 
 unsigned kernel_team(const Kernel *kernel) {
@@ -60,5 +60,18 @@ bool synapses_change(const Group *synapses) {
 
 double expected_synapses(const Group *synapses) {
     if (synapses->snippet) return synapses->mean_row_length * synapses->source->shape.neurons;
-    return synapses->edge_pre.kind == FROM_FILE ? -1 : (double)shape_elements(synapses->shape);
+    if (synapses->wiring == WIRING_DENSE) return (double)shape_elements(synapses->shape);
+    return synapses->edge_pre.kind == FROM_FILE ? -1 : (double)synapses->edge_pre.values.count;
+}
+
+double guess_synapses(const Group *synapses) {
+    enum { USUAL_ROW_LENGTH = 100 };
+    const double rows = synapses->source->shape.neurons, expected = expected_synapses(synapses);
+    if (synapses->is_rewired) return fmax(expected, rows * synapses->max_connections / 2);
+    return expected < 0 ? rows * fmin(USUAL_ROW_LENGTH, synapses->target->shape.neurons) : expected;
+}
+
+uint32_t part_count(const Group *synapses) {
+    return synapses->part_size ? (synapses->target->shape.neurons - 1) / synapses->part_size + 1
+                               : 1;
 }

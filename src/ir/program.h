@@ -51,6 +51,7 @@ typedef struct {
 typedef struct {
     KernelKind kind;
     const char *name;
+    Unit unit;
     unsigned index; // in its unit
     Block body;
     LIST(Symbol *) arguments;
@@ -58,9 +59,12 @@ typedef struct {
     Symbol *coordinates[COORDINATE_COUNT];
     unsigned symbol_count;
     Reductions reductions;
-    bool is_dense;  // its synapses
-    bool by_column; // it goes along the synapses that reach a neuron
-    bool is_serial; // it prints or writes arrays
+    Storage storage; // of its synapses
+    bool is_pass;    // of an update, though it goes along rows or runs on the host
+    bool is_exact;   // it makes synapses or their values, which must be the same on every back end
+    bool is_scalar;  // each element reaches into memory in a way of its own
+    bool by_column;  // it goes along the synapses that reach a neuron
+    bool is_serial;  // it prints or writes arrays
     const Strategy *strategies[DECISION_COUNT];
     LIST(Call *) calls;
 } Kernel;
@@ -74,6 +78,30 @@ struct Call {
     Reductions reductions; // like the kernel's, with this group's targets
 };
 typedef LIST(Call *) Calls;
+
+typedef enum {
+    PASS_FLAT,
+    PASS_ROWS,
+    PASS_HOST,
+    // The runtime's own, for a synapse group.
+    PASS_COUNT_SPIKES, // of its source, into `spike_count`
+    PASS_DROP_SPIKES,  // beyond that count
+    PASS_REINDEX,      // its columns, if `has_changed`
+} PassKind;
+
+// One step of an update group.
+typedef struct {
+    PassKind kind;
+    Call *call;
+    const Group *synapses;
+    double trips; // of a loop in its code, where the compiler knows better than to guess
+    // Rows are cut into parts that do not depend on the threads.
+    uint32_t parts;
+    bool cuts_columns; // and not rows
+    bool holds_batch;  // one thread takes all instances of a part
+    unsigned site;     // of the runtime's fault
+} Pass;
+typedef LIST(Pass) Passes;
 
 // Synapse groups that leave one population, stored and delivered as one.
 typedef struct {
@@ -92,7 +120,6 @@ typedef struct {
     uint32_t delay; // from firing to arrival
     uint32_t slack; // steps that the synapses can take without waiting for their source
     unsigned stage; // it must wait for routes of earlier stages
-    bool feeds_pre;
     Call *call;
 } Route;
 
@@ -109,20 +136,21 @@ struct Program {
     LIST(Kernel *) kernels[UNIT_COUNT];
     LIST(Projection *) projections;
     LIST(Route) routes; // in the order of a step
-    Calls *passes;      // for each update group
+    Passes *passes;     // for each update group
     Call *run;
     LIST(FaultSite) faults;
     const Strategy *targets, *launch;
     unsigned window; // steps whose spikes are delivered together, into rings
 };
 
-Unit kernel_unit(const Kernel *kernel);
 bool kernel_uses(const Kernel *kernel, Coordinate coordinate);
 Symbol *kernel_symbol(Arena *arena, Kernel *kernel, SymbolKind kind, const char *name, Type type);
 // One more than the last list that it adds spikes or events to.
 unsigned kernel_list_count(const Kernel *kernel);
 // Reductions accumulate in this type.
 Type accumulator_type(const Reduction *reduction);
+// The same for a sum. Extremes are exact in their own type, where a vector holds the most of them.
+Type running_type(Fold fold, Type type);
 // On a GPU: the threads that share a batch instance in a pass, whether several such teams do, and
 // whether a reduction therefore leaves partial results.
 unsigned kernel_team(const Kernel *kernel);
@@ -130,11 +158,19 @@ bool kernel_splits_elements(const Kernel *kernel);
 bool needs_second_stage(const Kernel *kernel, const Reduction *reduction);
 // Whether synapse code writes variables of its synapses or arrays, or prints.
 bool synapses_change(const Group *synapses);
+// Whether the model names a group's input, or threads share it out differently from the others.
+bool has_own_input(const Group *synapses);
 // How many synapses there will be, or a negative number if nothing says.
 double expected_synapses(const Group *synapses);
+// The same, or else a guess.
+double guess_synapses(const Group *synapses);
+// Into how many parts the synapses are cut by target, if that is fixed; otherwise 1.
+uint32_t part_count(const Group *synapses);
 
 // The steps from a checked network to a program, in order.
+void plan_samples(Program *program);
 void choose_launch(Program *program);
+void plan_storage(Program *program);
 void share_inputs(Program *program);
 void plan_projections(Program *program);
 void lower_construction(Program *program);

@@ -27,7 +27,8 @@ static bool is_repeatable(const Instance *instance) {
 // Whether what a synapse delivers depends on its stored values alone, wherever and whenever it is.
 static bool is_fixed(const Group *group, const Code *code) {
     const Definition *model = group->model->definition;
-    if (!code || !is_feedforward(model) || group->has_updates || !is_repeatable(group->snippet))
+    if (!code || !is_feedforward(model) || group->has_updates || !is_repeatable(group->snippet) ||
+        group->storage != ROWS_SPARSE || has_own_input(group))
         return false;
     bool is_irregular = false;
     block_visit(code->body, find_irregular, &is_irregular);
@@ -60,7 +61,8 @@ static Job describe(const Group *group) {
     const Code *code = side_code(model, SIDE_PRE, "spike_syn");
     return (Job){.elements = group->source->shape.neurons,
                  .is_serial = definition_is_serial(model),
-                 .is_dense = group->wiring == WIRING_DENSE,
+                 .is_dense = group->storage <= ROWS_BITS,
+                 .is_uncut = group->storage >= ROWS_PADDED,
                  .feeds_pre = definition_count_effects(model, EFFECT_ADD_TO_PRE) > 0,
                  .is_fixed = is_fixed(group, code),
                  .has_delays = definition_count_effects(model, EFFECT_ADD_TO_POST_DELAY) > 0,
@@ -83,10 +85,14 @@ static const char *projection_key(Arena *arena, const Group *group, const Strate
 static void add_ring(Program *program, Group *group) {
     Group *first = group->input->owner;
     if (!first->input_ring) {
-        Buffer ring = *group->input;
-        ring.kind = BUFFER_DELAY_RING;
-        ring.name = arena_format(program->arena, "%s.delayed", first->name);
-        first->input_ring = network_add_buffer(&program->network, ring);
+        first->input_ring = network_add_buffer(
+            &program->network,
+            (Buffer){.kind = BUFFER_DELAY_RING,
+                     .name = arena_format(program->arena, "%s.delayed", first->name),
+                     .hidden = true,
+                     .type = group->input->type,
+                     .shape = group->input->shape,
+                     .owner = first});
     }
     group->ring = first->input_ring;
 }

@@ -30,6 +30,13 @@ static void record_variable(Network *network, const Buffer *buffer, const Draft 
         report_error(evaluator->diagnostics, sampling.span,
                      "`%s` is an array, whose length can change, so it cannot be recorded",
                      buffer->name);
+    else if (is_transient(buffer))
+        report_error(evaluator->diagnostics, sampling.span,
+                     "only a custom update can refer to `%s`", buffer->name);
+    else if ((buffer->shape.axes & AXES_SYNAPSE) && buffer->shape.synapses->is_rewired)
+        report_error(evaluator->diagnostics, sampling.span,
+                     "`%s` is rewired, so the length of `%s` changes, and it cannot be recorded",
+                     buffer->shape.synapses->name, buffer->name);
     EACH (earlier, network->samplings) {
         if (earlier->buffer != buffer) continue;
         report_error(evaluator->diagnostics, sampling.span, "`%s` is recorded twice", buffer->name);
@@ -47,19 +54,41 @@ static void record_variable(Network *network, const Buffer *buffer, const Draft 
     PUSH(evaluator->arena, network->samplings, sampling);
 }
 
+static void record_firing(Network *network, const Draft *record, const char *name,
+                          Group *population, unsigned list) {
+    check_settings(network, record->settings,
+                   list == 0 ? "a spike recording" : "an event recording", (const char *[]){NULL});
+    population->is_heard |= list == 0;
+    if (!network_recording(network, name))
+        PUSH(network->evaluator.arena, network->recordings, (Recording){name, population, list});
+}
+
+static const Side *side_of_events(Arena *arena, const Group *group, const char *member) {
+    for (SideKind side = 0; group->kind == GROUP_SYNAPSES && side < SIDE_COUNT; side++)
+        if (strcmp(member, arena_format(arena, "%s_events", side_name(side))) == 0)
+            return &group->sides[side];
+    return NULL;
+}
+
 bool check_record(Network *network, const Draft *record) {
+    Arena *arena = network->evaluator.arena;
     Diagnostics *diagnostics = network->evaluator.diagnostics;
     const size_t errors = diagnostics->error_count;
     const Value *what = &record->call;
     Group *group =
         what->kind == VALUE_REFERENCE ? network_find_group(network, what->text, what->span) : NULL;
     if (!group) return false;
+    const char *name = arena_format(arena, "%s.%s", group->name, what->member);
     const bool is_member = definition_member(group->model->definition, what->member) != NULL;
+    const Side *side = is_member ? NULL : side_of_events(arena, group, what->member);
     if (!is_member && group->kind == GROUP_POPULATION && strcmp(what->member, "spikes") == 0) {
-        check_settings(network, record->settings, "a spike recording", (const char *[]){NULL});
-        group->is_recorded = true;
-    } else if (!is_member && group->kind == GROUP_SYNAPSES && strstr(what->member, "_events")) {
-        report_unsupported(diagnostics, what->span, "recording events");
+        record_firing(network, record, name, group, 0);
+    } else if (side && side->event_list == 0) {
+        report_error(diagnostics, what->span,
+                     "`%s` has no events to record: `%s` has no `%s_event_threshold_condition`",
+                     group->name, group->model->definition->name.text, side_name(side->kind));
+    } else if (side) {
+        record_firing(network, record, name, side->population, side->event_list);
     } else {
         const Buffer *buffer = network_find_variable(network, what);
         if (buffer) record_variable(network, buffer, record);

@@ -5,7 +5,6 @@
 
 // Where nothing says how many synapses there are, many is the safer guess.
 #define UNKNOWN_SYNAPSES 1e9
-#define UNKNOWN_ROW_LENGTH 100.0
 // Each step of a window needs a slot in every input's ring.
 enum { LONGEST_WINDOW = 16 };
 
@@ -31,16 +30,26 @@ static void choose_for_reductions(Program *program, const Call *call, Job job) {
             choose_strategy(&program->options, DECIDE_BATCH_REDUCTION, &job);
 }
 
+static bool is_scattered(const Call *call) {
+    const Kernel *kernel = call->kernel;
+    if (kernel->kind != KERNEL_DELIVER) return false;
+    if (kernel->is_pass)
+        return kernel->storage == ROWS_SPARSE && !kernel_uses(kernel, COORDINATE_PRE);
+    return kernel->storage == ROWS_SPARSE || kernel->by_column ||
+           (kernel->storage == ROWS_DENSE && call->shape.synapses->ring);
+}
+
 static void choose_for_kernel(Program *program, const Call *call) {
     Kernel *kernel = call->kernel;
     const Job job = {.cost = block_cost(kernel->body),
-                     .is_serial = kernel->is_serial || kernel->kind == KERNEL_HOST ||
-                                  !(call->shape.axes & AXES_ELEMENT),
-                     .is_scattered =
-                         kernel->kind == KERNEL_DELIVER &&
-                         (!kernel->is_dense || kernel->by_column || call->shape.synapses->ring)};
+                     .is_serial = kernel->is_serial || kernel->is_scalar ||
+                                  kernel->kind == KERNEL_HOST || !(call->shape.axes & AXES_ELEMENT),
+                     .is_scattered = is_scattered(call)};
     kernel->strategies[DECIDE_LANES] = choose_strategy(&program->options, DECIDE_LANES, &job);
-    if (kernel->reductions.count > 0) choose_for_reductions(program, call, job);
+    if (kernel->reductions.count > 0)
+        choose_for_reductions(
+            program, call,
+            (Job){.is_serial = kernel->is_serial || !(call->shape.axes & AXES_ELEMENT)});
 }
 
 static void choose_targets(Program *program) {
@@ -53,12 +62,9 @@ static void choose_targets(Program *program) {
     }
     double rows = 0, synapses = 0;
     EACH (projection, program->projections) {
-        const double neurons = (*projection)->members.items[0]->source->shape.neurons;
-        rows += neurons;
-        EACH (member, (*projection)->members) {
-            const double expected = expected_synapses(*member);
-            synapses += expected < 0 ? UNKNOWN_ROW_LENGTH * neurons : expected;
-        }
+        rows += (*projection)->members.items[0]->source->shape.neurons;
+        EACH (member, (*projection)->members)
+            synapses += guess_synapses(*member);
     }
     inputs.row_length = rows > 0 ? synapses / rows : 0;
     program->targets = choose_strategy(&program->options, DECIDE_TARGETS, &inputs);
@@ -76,9 +82,18 @@ static unsigned longest_window(const Network *network) {
     return window;
 }
 
+static bool has_host_code(const UpdateGroup *group) {
+    if (!group) return false;
+    EACH (update, group->updates)
+        if (definition_code((*update)->model->definition, "host_update")) return true;
+    return false;
+}
+
 void choose_launch(Program *program) {
     const Network *network = &program->network;
-    Job step = {.batches = network->batch_size, .window = longest_window(network)};
+    Job step = {.batches = network->batch_size,
+                .window = longest_window(network),
+                .waits_for_host = has_host_code(network_update_group(network, "after_step"))};
     EACH (population, network->populations)
         step.elements += (*population)->shape.neurons;
     program->launch = choose_strategy(&program->options, DECIDE_LAUNCH, &step);

@@ -103,9 +103,8 @@ void simplify_kernels(Program *program) {
     Rewrite *for_steps = program->options.backend == BACKEND_CUDA ? make_fast_on_gpu : make_fast;
     EACH (call, program->calls) {
         const Kernel *kernel = (*call)->kernel;
-        if (kernel_unit(kernel) != UNIT_HOST)
-            block_rewrite(program->arena, kernel->body,
-                          kernel_unit(kernel) == UNIT_INIT ? make_exact : for_steps,
+        if (kernel->kind != KERNEL_HOST)
+            block_rewrite(program->arena, kernel->body, kernel->is_exact ? make_exact : for_steps,
                           program->arena);
         remove_dead_code(*call);
     }

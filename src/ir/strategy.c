@@ -41,6 +41,15 @@ static double narrow_cost(const Job *job) {
     return blocks <= 4 || job->row_length >= 24 * blocks ? 0 : 2;
 }
 
+static bool has_snippet(const Job *job) {
+    return !job->is_listed;
+}
+
+// Below one pair in 16, a list of targets is smaller than the bits, and quicker.
+static double bits_cost(const Job *job) {
+    return job->row_length >= 0 && 16 * job->row_length < job->elements ? 2 : 0;
+}
+
 static bool can_join(const Job *job) {
     return job->is_fixed && !job->is_dense && (!job->has_delays || job->has_fixed_delays);
 }
@@ -50,7 +59,7 @@ static bool can_wait(const Job *job) {
 }
 
 static bool has_one_slot(const Job *job) {
-    return is_parallel(job) && !job->has_delays && !job->by_column;
+    return is_parallel(job) && !job->has_delays && !job->by_column && !job->is_uncut;
 }
 
 // Summing first saves atomics on device memory when a spike reaches most targets.
@@ -105,6 +114,10 @@ static double split_cost(const Job *job) {
     return ceil(job->elements * job->batches / 16 / GPU_THREADS) * 16 + 2 * PHASE_COST;
 }
 
+static bool stays_on_device(const Job *job) {
+    return !job->waits_for_host;
+}
+
 // A resident grid is small enough to wait for cheaply; a graph's launches can fill the device.
 static double persistent_cost(const Job *job) {
     return job->elements * job->batches <= 30000 ? 0.5 : 2;
@@ -128,6 +141,10 @@ static const Strategy strategies[STRATEGY_COUNT] = {
      narrow_cost, 0},
     {TARGETS_WIDE, DECIDE_TARGETS, "wide", "32-bit targets", CPU, NULL, some, 0},
 
+    {BITMASK_AS_BITS, DECIDE_BITMASK, "bits", "a bit for each pair", CPU | GPU, has_snippet,
+     bits_cost, 0},
+    {BITMASK_AS_ROWS, DECIDE_BITMASK, "rows", "sparse rows without repeats", CPU | GPU, NULL, some,
+     0},
     {STORAGE_JOINED, DECIDE_STORAGE, "joined", "like groups from one population share their rows",
      CPU, can_join, least, 0},
     {STORAGE_APART, DECIDE_STORAGE, "apart", "rows of its own", CPU, NULL, some, 0},
@@ -163,8 +180,8 @@ static const Strategy strategies[STRATEGY_COUNT] = {
 
     {LAUNCH_GRAPH, DECIDE_LAUNCH, "graph", "a launch for each phase, replayed from a graph", GPU,
      NULL, some, 0},
-    {LAUNCH_PERSISTENT, DECIDE_LAUNCH, "persistent", "one launch runs many steps", GPU, NULL,
-     persistent_cost, 0},
+    {LAUNCH_PERSISTENT, DECIDE_LAUNCH, "persistent", "one launch runs many steps", GPU,
+     stays_on_device, persistent_cost, 0},
     {LAUNCH_WINDOW, DECIDE_LAUNCH, "window",
      "one launch runs many steps, and waits only once per shortest delay", GPU, has_window,
      window_cost, 0},
@@ -172,7 +189,8 @@ static const Strategy strategies[STRATEGY_COUNT] = {
 
 const char *decision_name(Decision decision) {
     static const char *const names[DECISION_COUNT] = {
-        "lanes", "targets", "storage", "delivery", "neuron_reduction", "batch_reduction", "launch"};
+        "lanes",    "targets",          "bitmask",         "storage",
+        "delivery", "neuron_reduction", "batch_reduction", "launch"};
     return names[decision];
 }
 

@@ -7,6 +7,7 @@
 typedef enum {
     DECIDE_LANES,
     DECIDE_TARGETS,
+    DECIDE_BITMASK,
     DECIDE_STORAGE,
     DECIDE_DELIVERY,
     DECIDE_NEURON_REDUCTION,
@@ -20,6 +21,8 @@ typedef enum {
     LANES_ONE,
     TARGETS_NARROW,
     TARGETS_WIDE,
+    BITMASK_AS_BITS,
+    BITMASK_AS_ROWS,
     STORAGE_JOINED,
     STORAGE_APART,
     DELIVER_WHEN_DUE,
@@ -50,13 +53,16 @@ typedef struct {
     bool is_serial;    // its elements must go one after another
     bool is_scattered; // its results go to places that lanes cannot reach together
     bool is_dense, by_column, feeds_pre;
+    bool is_listed; // its synapses are given one by one
+    bool is_uncut;  // its rows are unsorted, or not stored
+    bool waits_for_host;
     bool is_fixed;   // what a synapse delivers depends on nothing but its stored values
     bool has_delays; // dendritic ones
     bool has_fixed_delays;
     bool reduces_batch;
 } Job;
 
-typedef struct {
+typedef struct Strategy {
     StrategyId id;
     Decision decision;
     const char *name, *summary;

@@ -17,6 +17,8 @@ typedef struct {
 static const char *describe_elements(Arena *arena, Shape shape) {
     if (shape.axes & AXES_SYNAPSE)
         return arena_format(arena, "the synapses of `%s`", shape.synapses->name);
+    if (shape.axes & AXIS_KERNEL)
+        return arena_format(arena, "the kernel of `%s`", shape.synapses->name);
     return arena_format(arena, "%" PRIu32 " neurons", shape.neurons);
 }
 
@@ -35,12 +37,14 @@ static bool run_over(Update *update, Shape shape, const char *name, Span span) {
                      describe_elements(update->arena, *own));
         report_note(update->diagnostics, update->witness_span, "that sets what `%s` runs over",
                     update->group->name);
-        if (elements != known)
+        if ((elements ^ known) & AXIS_NEURON)
             report_help(update->diagnostics,
                         "from synapses, reach a neuron's variable with `pre_ref` or `post_ref`");
         return false;
     }
     own->axes |= shape.axes;
+    // Each synapse has its entry in the kernel.
+    if (own->axes & AXES_SYNAPSE) own->axes &= ~AXIS_KERNEL;
     return true;
 }
 
@@ -83,27 +87,24 @@ Axes axes_seen(const Member *member, const Buffer *target) {
     return (axes & AXIS_BATCH) | (side == SIDE_PRE ? AXIS_PRE : AXIS_POST);
 }
 
-static bool check_side(Update *update, const Member *member, const Bound *bound) {
-    const Group *synapses = update->group->shape.synapses;
+bool check_side_reference(Network *network, const Instance *update, const Member *member,
+                          const Group *synapses) {
+    Diagnostics *diagnostics = network->evaluator.diagnostics;
+    const Bound *bound = instance_bound(update, member);
     const char *name = member->symbol->name;
     if (!synapses) {
-        report_error(update->diagnostics, bound->span,
-                     "`%s` is a %s, but `%s` is not over synapses", name,
-                     member_keyword(member->kind), update->group->name);
-        report_help(update->diagnostics, "write `-> SYNAPSES` before `in`");
+        report_error(diagnostics, bound->span, "`%s` is a %s, but `%s` is not over synapses", name,
+                     member_keyword(member->kind), update->name);
+        report_help(diagnostics, "write `-> SYNAPSES` before `in`");
         return false;
     }
-    const Group *side = member->kind == MEMBER_PRE_REF ? synapses->source : synapses->target;
+    const Group *side = synapses->sides[member_side(member)].population;
     const Shape shape = bound->buffer->shape;
-    if ((shape.axes & AXES_ELEMENT) && shape.neurons != side->shape.neurons) {
-        report_error(update->diagnostics, bound->span,
-                     "%s `%s` must be over the %" PRIu32 " neurons of `%s`, but `%s` is over %s",
-                     member_keyword(member->kind), name, side->shape.neurons, side->name,
-                     bound->buffer->name, describe_elements(update->arena, shape));
-        return false;
-    }
-    if (member->mode->permission != PERMIT_REDUCE) return true;
-    report_unsupported(update->diagnostics, bound->span, "reducing from synapses to neurons");
+    if (!(shape.axes & AXES_ELEMENT) || shape.neurons == side->shape.neurons) return true;
+    report_error(diagnostics, bound->span,
+                 "%s `%s` must be over the %" PRIu32 " neurons of `%s`, but `%s` is over %s",
+                 member_keyword(member->kind), name, side->shape.neurons, side->name,
+                 bound->buffer->name, describe_elements(network->evaluator.arena, shape));
     return false;
 }
 
@@ -125,19 +126,20 @@ static void check_write(Update *update, const Member *member, const Bound *bound
                 axes);
 }
 
-static void check_aliasing(Update *update, const Member *member, const Bound *bound) {
-    EACH (other, update->instance->definition->members) {
-        const Bound *earlier = instance_bound(update->instance, *other);
+void check_aliasing(Network *network, const Instance *update, const Member *member) {
+    Diagnostics *diagnostics = network->evaluator.diagnostics;
+    const Bound *bound = instance_bound(update, member);
+    EACH (other, update->definition->members) {
+        const Bound *earlier = instance_bound(update, *other);
         if (*other == member) return;
         if (!member_is_reference(*other) || earlier->buffer != bound->buffer ||
             (*other)->mode->permission == PERMIT_READ || member->mode->permission == PERMIT_READ)
             continue;
-        report_error(update->diagnostics, bound->span,
+        report_error(diagnostics, bound->span,
                      "`%s` and `%s` may both write `%s`, so one write would be lost",
                      (*other)->symbol->name, member->symbol->name, bound->buffer->name);
-        report_note(update->diagnostics, earlier->span, "`%s` is bound here",
-                    (*other)->symbol->name);
-        report_help(update->diagnostics, "make one of them READ_ONLY");
+        report_note(diagnostics, earlier->span, "`%s` is bound here", (*other)->symbol->name);
+        report_help(diagnostics, "make one of them READ_ONLY");
     }
 }
 
@@ -174,22 +176,21 @@ static void check_transpose(Update *update, const Bound *bound) {
 void build_update(Network *network, Group *group) {
     Evaluator *evaluator = &network->evaluator;
     const Draft *draft = &group->draft;
-    if (draft->syntax->kind == DECLARE_CONNECTIVITY_UPDATE) {
-        report_unsupported(evaluator->diagnostics, draft->syntax->keyword.span,
-                           "custom connectivity updates");
-        return;
-    }
+
     check_settings(network, draft->settings, "a custom update", (const char *[]){NULL});
     Instance *instance =
         bind_model(network, group, KIND_CUSTOM_UPDATE, &draft->call, group->name, TYPE_VOID);
     Update update = {network, evaluator->arena, evaluator->diagnostics, group, instance, NULL, {0}};
     if (!instance || !find_shape(&update)) return;
+    Group *synapses = group->shape.axes & AXES_SYNAPSE ? group->shape.synapses : NULL;
     EACH (member, instance->definition->members) {
         if (!member_is_reference(*member)) continue;
         const Bound *bound = instance_bound(instance, *member);
-        if ((*member)->kind != MEMBER_REF && !check_side(&update, *member, bound)) continue;
+        if ((*member)->kind != MEMBER_REF &&
+            !check_side_reference(network, instance, *member, synapses))
+            continue;
         check_write(&update, *member, bound);
-        check_aliasing(&update, *member, bound);
+        check_aliasing(network, instance, *member);
         if (bound->transposed)
             check_transpose(&update, bound);
         else if (instance->definition->code.count == 0 &&
@@ -200,6 +201,6 @@ void build_update(Network *network, Group *group) {
     }
     check_element_names(network, instance, group->shape);
     bind_variables(network, instance, &draft->call, group->shape);
-    if (group->shape.synapses) group->shape.synapses->has_updates = true;
+    if (synapses) synapses->has_updates = true;
     group->model = instance;
 }

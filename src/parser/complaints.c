@@ -120,9 +120,8 @@ static bool refuse_c_feature(Parser *parser, size_t at, const TokenSet *expected
             terminal_at(parser, at)->refusal);
     if (is_spelt(parser, at, "*") && wants_operand && at > 0 && is_spelt(parser, at - 1, "*"))
         return refuse(parser, at, "there is no operator `**`", "write pow(x, y)");
-    if (is_spelt(parser, at, "*") && (follows_type || expected->has[TOKEN_BREAK] ||
-                                      (wants_operand && token_before(parser, at, 1) != TOKEN_SIGN)))
-        return refuse(parser, at, "this `*` has no left operand, and GDL has no pointers",
+    if (is_spelt(parser, at, "*") && follows_type)
+        return refuse(parser, at, "only a local can be a pointer",
                       "declare an `array` member, and index it as name[i]");
     if (kind == TOKEN_BIT_AND && wants_operand)
         return refuse(parser, at, "GDL has no address-of operator `&`", "use the variable itself");

@@ -98,7 +98,7 @@ static void add_members(Parser *parser, Declaration *definition, Name kind, Writ
 %left <Operator> RELATION
 %left <Operator> SHIFT
 %left <Operator> SIGN
-%left <Operator> PRODUCT
+%left <Operator> PRODUCT STAR
 
 /* No rule takes these: C's other keywords, and what the lexer has refused. */
 %token UNSUPPORTED FAULTY
@@ -306,8 +306,10 @@ locals
     ;
 
 declarator
-    : name                    { $$ = (Declarator){$1, NULL}; }
-    | name EQUALS assignment  { $$ = (Declarator){$1, $3}; }
+    : name                         { $$ = (Declarator){$1, NULL, false}; }
+    | name EQUALS assignment       { $$ = (Declarator){$1, $3, false}; }
+    | STAR name                    { $$ = (Declarator){$2, NULL, true}; }
+    | STAR name EQUALS assignment  { $$ = (Declarator){$2, $4, true}; }
     ;
 
 statement
@@ -375,12 +377,18 @@ binary
     | binary SHIFT binary     { $$ = BINARY(@$, $1, $2, @2, $3); }
     | binary SIGN binary      { $$ = BINARY(@$, $1, $2, @2, $3); }
     | binary PRODUCT binary   { $$ = BINARY(@$, $1, $2, @2, $3); }
+    | binary STAR binary      { $$ = BINARY(@$, $1, $2, @2, $3); }
     ;
 
 unary
     : postfix
     | PREFIX unary  { $$ = UNARY(@$, $1, @1, $2); }
     | SIGN unary    { $$ = UNARY(@$, $1 == OP_ADD ? OP_PLUS : OP_NEGATE, @1, $2); }
+    | STAR unary
+        {
+            Term *zero = TERM(INTEGER, @1, .focus = @1, .type = WRITTEN_INT32);
+            $$ = TERM(INDEX, @$, .focus = @1, .left = $2, .op = $1, .right = zero);
+        }
     | INCREMENT unary
         {
             Term *one = TERM(INTEGER, @1, .focus = @1, .type = WRITTEN_INT32, .integer = 1);

@@ -110,6 +110,7 @@ struct Term {
 typedef struct {
     Name name;
     Term *value; // may be NULL
+    bool is_pointer;
 } Declarator;
 
 typedef struct Statement Statement;

@@ -68,7 +68,7 @@ static const Terminal terminals[] = {
     WITH_ASSIGNMENT("&", BIT_AND, OP_BIT_AND), WITH_ASSIGNMENT("%", PRODUCT, OP_REMAINDER),
     WITH_ASSIGNMENT("<<", SHIFT, OP_SHIFT_LEFT), WITH_ASSIGNMENT(">>", SHIFT, OP_SHIFT_RIGHT),
     WITH_ASSIGNMENT("+", SIGN, OP_ADD), WITH_ASSIGNMENT("-", SIGN, OP_SUBTRACT),
-    WITH_ASSIGNMENT("*", PRODUCT, OP_MULTIPLY), WITH_ASSIGNMENT("/", PRODUCT, OP_DIVIDE),
+    WITH_ASSIGNMENT("*", STAR, OP_MULTIPLY), WITH_ASSIGNMENT("/", PRODUCT, OP_DIVIDE),
 };
 // clang-format on
 
@@ -101,6 +101,11 @@ TokenKind token_at(const Parser *parser, size_t lexeme) {
     case LEXEME_PUNCTUATOR: break;
     }
     const Terminal *terminal = terminal_at(parser, lexeme);
+    // Nothing points to a pointer, so `x ** 2` is left to be a syntax error.
+    const Lexeme *own = &parser->lexemes.items[lexeme];
+    if (terminal && terminal->kind == TOKEN_STAR && lexeme > 0 &&
+        own[-1].span.end == own->span.begin && terminal_at(parser, lexeme - 1) == terminal)
+        return TOKEN_PRODUCT;
     return terminal ? terminal->kind : TOKEN_NAME;
 }
 

@@ -178,7 +178,7 @@ static const char *const mistakes[][2] = {
     {"const a = {1, 2};", "square brackets"},
     {"run { int double; }", "expected a name"},
     {"run { return; }", "C's `return`"},
-    {"run { scalar *p; }", "pointers"},
+    {"neuron_model N { var scalar *p; }", "pointer"},
     {"run { a = &b; }", "address-of"},
     {"run { int a[2]; }", "array"},
     {"run { long double a; }", "`long double`"},

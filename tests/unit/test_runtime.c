@@ -173,7 +173,7 @@ MOCK_TEST(host_init_allocates_arrays) {
 }
 
 static uint64_t bound(mock *m, gennc_binding_kind kind, int32_t index) {
-    return gennc_bound_value(m->sim, &(gennc_binding){kind, index, {.u = (uint64_t)index}}).u;
+    return gennc_bound_value(m->sim, &(gennc_binding){kind, index, .value.u = (uint64_t)index}).u;
 }
 
 MOCK_TEST(keys_follow_seed_and_stream) {

@@ -75,6 +75,11 @@ static inline gennc_status mock_create(gennc_sim *sim) {
     return GENNC_OK;
 }
 
+static inline gennc_status mock_prepare(gennc_sim *sim) {
+    (void)sim;
+    return GENNC_OK;
+}
+
 static inline void mock_destroy(gennc_sim *sim) {
     for (uint32_t i = 0; i < BUFFERS; i++) {
         free(mock_of(sim)->storage[i]);
@@ -90,9 +95,9 @@ static inline gennc_status mock_step(gennc_sim *sim, uint64_t steps) {
         out[i][1][sim->tick % 70 / 64] = 1ull << sim->tick % 70 % 64;
     }
     gennc_status status = GENNC_OK;
-    for (uint32_t i = IN; i <= OUT && !status; i++)
-        if (sim->model->populations[i].recorded)
-            status = gennc_record_spikes(sim, i, sim->step, steps, i == IN ? (void *)in : out);
+    for (uint32_t i = 0; i < sim->model->recording_count && !status; i++)
+        status = gennc_record_spikes(sim, i, sim->step, steps,
+                                     sim->model->recordings[i].population == IN ? (void *)in : out);
     sim->step += steps;
     free(in);
     free(out);
@@ -108,7 +113,7 @@ static inline gennc_status mock_finish(gennc_sim *sim) {
     mock *m = mock_of(sim);
     m->finishes++;
     if (m->fault_tick == 0 || sim->tick < m->fault_tick) return GENNC_OK;
-    return gennc_fail_with(sim, &(gennc_fault){1, {-7, 4}});
+    return gennc_fail_with(sim, &(gennc_fault){1, {-7, 4}, m->fault_tick});
 }
 
 static inline gennc_status mock_read_rows(gennc_sim *sim, uint32_t group, gennc_rows rows) {
@@ -147,18 +152,33 @@ static inline gennc_synapses mock_group(const char *name, uint32_t target, gennc
 }
 
 static inline void mock_describe(mock *m) {
-    static const gennc_backend backend = {"mock",      mock_create,    mock_destroy, mock_step,
-                                          mock_update, mock_finish,    mock_read,    mock_write,
-                                          mock_resize, mock_read_rows, mock_extremes};
+    static const gennc_backend backend = {"mock",     mock_create, mock_prepare,   mock_destroy,
+                                          mock_step,  mock_update, mock_finish,    mock_read,
+                                          mock_write, mock_resize, mock_read_rows, mock_extremes};
     static const gennc_update_group update_groups[] = {{.name = "learn"}};
     static const gennc_fault_site faults[] = {{SITE, "index {0} is outside {1} values"}};
+    static const gennc_recording recordings[] = {{"Out.spikes", OUT, 0}, {"In.spikes", IN, 0}};
     static const uint32_t pre[] = {2, 0, 2, 0, 2}, post[] = {1, 4, 0, 3, 1};
     *m = (mock){
-        .model = {"m", .dt = 0.5, .batch_size = 2, .window = 1, .seed = 1, .buffers = m->buffers,
-                  .populations = m->populations, .synapses = m->synapses,
-                  .update_groups = update_groups, .faults = faults, .buffer_count = BUFFERS,
-                  .population_count = 2, .synapse_group_count = 3, .update_group_count = 1,
-                  .after_step = GENNC_NONE, .run = GENNC_NONE, .read_csv = gennc_read_csv,
+        .model = {"m",
+                  .dt = 0.5,
+                  .batch_size = 2,
+                  .window = 1,
+                  .seed = 1,
+                  .buffers = m->buffers,
+                  .populations = m->populations,
+                  .synapses = m->synapses,
+                  .update_groups = update_groups,
+                  .faults = faults,
+                  .recordings = recordings,
+                  .recording_count = 1,
+                  .buffer_count = BUFFERS,
+                  .population_count = 2,
+                  .synapse_group_count = 3,
+                  .update_group_count = 1,
+                  .after_step = GENNC_NONE,
+                  .run = GENNC_NONE,
+                  .read_csv = gennc_read_csv,
                   .backend = &backend},
         .buffers = {{"In.V", false, GENNC_DOUBLE, GENNC_PER_NEURON, IN, 2, .elements = 3},
                     {"In.total", false, GENNC_FLOAT, GENNC_PER_INSTANCE, IN, 1, .elements = 1},
@@ -169,7 +189,7 @@ static inline void mock_describe(mock *m) {
                     {"Edges.d", false, GENNC_FLOAT, GENNC_PER_SYNAPSE, EDGES, .batches = 1},
                     {"Snippet.g", false, GENNC_FLOAT, GENNC_PER_SYNAPSE, SNIPPET, .batches = 1},
                     {"ring", true, GENNC_FLOAT, GENNC_DELAY_RING, OUT, .batches = 2}},
-        .populations = {{"In", .size = 3}, {"Out", .size = 70, .recorded = true}},
+        .populations = {{"In", .size = 3}, {"Out", .size = 70}},
         .synapses = {mock_group("Dense", IN, GENNC_DENSE), mock_group("Edges", OUT, GENNC_EDGES),
                      mock_group("Snippet", OUT, GENNC_BY_ROW)},
         .folder = "/tmp/gennc-test-XXXXXX"};

@@ -23,7 +23,7 @@ static void assert_header_has(const char *path, const char *text) {
 MOCK_TEST(spikes_come_back_from_disk_and_memory) {
     enum { STEPS = 80000, FIRST = 7 };
     m->options.results = _i ? "out" : NULL;
-    m->populations[IN].recorded = true;
+    m->model.recording_count = 2;
     OK(create(m));
     for (int part = 0; part < 4; part++) {
         OK(gennc_step(m->sim, STEPS / 4));
@@ -139,7 +139,7 @@ static int run_program(mock *m, char **argv) {
 // Steps as often as its constant table says, and faults if the seed is 13.
 static gennc_status run_block(gennc_host *host) {
     GENNC_TRY(gennc_step(host->sim, (uint64_t) * (const double *)host->args[0].pointer));
-    if (host->sim->seed == 13) host->fault = (gennc_fault){1, {13, 2}};
+    if (host->sim->seed == 13) host->fault = (gennc_fault){1, .values = {13, 2}};
     return gennc_print(host->sim, "In.total", stdout);
 }
 

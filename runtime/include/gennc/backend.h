@@ -8,6 +8,7 @@
 typedef struct {
     uint64_t *start; // of each row, and the end of the last
     uint32_t *post;
+    uint32_t *entry; // of the kernel, if there is one; only back ends keep these
 } gennc_rows;
 
 typedef struct {
@@ -28,19 +29,23 @@ struct gennc_sim {
     uint64_t step;          // the clock, in steps
     uint64_t tick;          // steps ever taken
     uint64_t *update_ticks; // calls so far of each update group
+    uint64_t sound_steps;   // that were completed before a fault
     gennc_buffer_state *buffers;
     gennc_synapse_state *synapses;
     void *engine;            // the back end's own
     struct gennc_core *core; // the core's own
 };
 
-// Buffers cross this interface flat, as [batch][element], with sparse synapses in canonical order.
+// Buffers cross this interface flat, as [batch][element], with sparse synapses in canonical order
+// until they are padded.
 struct gennc_backend {
     const char *name;
     // Allocates every buffer, copies in the arrays, makes the synapses (calling
     // gennc_set_synapse_count for each snippet's) and applies GENNC_FROM_CONSTANT and
     // GENNC_FROM_KERNEL. The core then writes the variables that come from lists and files.
     gennc_status (*create)(gennc_sim *sim);
+    // Once the variables have their values, and rewired rows their padding: gets ready to step.
+    gennc_status (*prepare)(gennc_sim *sim);
     // Also after a create that failed or never ran.
     void (*destroy)(gennc_sim *sim);
     // Both advance the clocks in `sim`, and may return before the work is done.
@@ -52,7 +57,7 @@ struct gennc_backend {
     gennc_status (*read)(gennc_sim *sim, uint32_t buffer, uint64_t first, uint64_t count,
                          void *values);
     gennc_status (*write)(gennc_sim *sim, uint32_t buffer, const void *values);
-    // Gives an array or a ring room for the elements now in sim->buffers, all zero.
+    // Gives a buffer room for the elements now in sim->buffers, all zero.
     gennc_status (*resize)(gennc_sim *sim, uint32_t buffer);
     // Fills the caller's arrays, for a group made by a snippet.
     gennc_status (*read_rows)(gennc_sim *sim, uint32_t group, gennc_rows rows);
@@ -105,9 +110,30 @@ static inline bool gennc_route_can_run(const gennc_model *model, const gennc_rou
            route->list < model->populations[gennc_route_origin(model, route)].lists;
 }
 
-// A dense group needs no arrays. Free them even after a failure.
-gennc_status gennc_index_columns(gennc_sim *sim, uint32_t group, gennc_columns *columns);
-void gennc_free_columns(gennc_columns *columns);
+// Whether some route goes along the group's columns.
+bool gennc_has_columns(const gennc_model *model, uint32_t group);
+// Keeps one synapse of each pair, in sorted rows.
+void gennc_drop_repeats(gennc_rows rows, uint32_t row_count);
+uint32_t gennc_longest_row(const uint64_t *start, uint32_t row_count);
+
+// From one padded row to the next; otherwise what id_syn counts by.
+static inline uint32_t gennc_row_stride(const gennc_sim *sim, uint32_t group) {
+    const uint32_t given = sim->model->synapses[group].max_connections;
+    return given ? given : sim->synapses[group].longest_row;
+}
+
+// How many synapses a step should be ready for.
+static inline uint64_t gennc_likely_synapses(const gennc_sim *sim, uint32_t group) {
+    const gennc_synapses *synapses = &sim->model->synapses[group];
+    const uint64_t room = synapses->storage == GENNC_ROWS_PADDED
+                              ? (uint64_t)sim->model->populations[synapses->source].size *
+                                    gennc_row_stride(sim, group)
+                              : 0;
+    return sim->synapses[group].count > room / 2 ? sim->synapses[group].count : (room + 1) / 2;
+}
+
+// Runs a host_update block on copies of its buffers, and writes back what it changes.
+gennc_status gennc_update_on_host(gennc_sim *sim, int32_t call, uint64_t step, uint64_t tick);
 
 // Fails unless dendritic delays from `least` to `greatest` are legal for the group.
 gennc_status gennc_check_delays(gennc_sim *sim, uint32_t group, double least, double greatest);
@@ -116,15 +142,19 @@ gennc_status gennc_check_delays(gennc_sim *sim, uint32_t group, double least, do
 gennc_arg gennc_bound_value(const gennc_sim *sim, const gennc_binding *binding);
 
 static inline uint64_t gennc_pass_elements(const gennc_sim *sim, const gennc_pass *pass) {
-    return pass->sparse_group == GENNC_NONE ? pass->elements
-                                            : sim->synapses[pass->sparse_group].count;
+    return pass->elements > 0 ? pass->elements : sim->synapses[pass->group].count;
 }
 
 // Back ends hand over spikes as bits: a row of words for each step and, within it, batch instance.
 static inline uint64_t gennc_spike_words(uint32_t neurons) {
     return ((uint64_t)neurons + 63) / 64;
 }
-gennc_status gennc_record_spikes(gennc_sim *sim, uint32_t population, uint64_t first_step,
+static inline uint64_t gennc_step_words(const gennc_model *model, uint32_t recording) {
+    return model->batch_size *
+           gennc_spike_words(model->populations[model->recordings[recording].population].size);
+}
+
+gennc_status gennc_record_spikes(gennc_sim *sim, uint32_t recording, uint64_t first_step,
                                  uint64_t steps, const uint64_t *bits);
 
 #endif

@@ -16,6 +16,9 @@ typedef struct {
 // fetches a call's first ones.
 enum { GENNC_STRETCHES_AHEAD = 4 };
 
+// In each part of a pass that cuts dense rows into columns.
+enum { GENNC_COLUMNS_IN_PART = 2048 };
+
 // Past the first lines, the processor's own prefetcher takes over.
 static inline __attribute__((always_inline)) void gennc_prefetch(const void *first, size_t bytes) {
     enum { LINE = 64, MOST_BYTES = 16 * LINE };
@@ -28,6 +31,7 @@ static inline __attribute__((always_inline)) void gennc_prefetch(const void *fir
 // array.
 typedef struct {
     uint64_t step, tick;
+    uint64_t steps_taken; // the same as the tick, except in a pass, whose tick counts its calls
     uint32_t batch, batch_end; // only a pass takes several instances
     size_t begin, end;         // elements; for neurons and passes, `begin` is a multiple of 64
     gennc_fault fault;
@@ -38,8 +42,11 @@ typedef struct {
 
     // Delivery. A sparse synapse reaches first_post plus its target; a dense stretch starts there.
     const gennc_stretch *stretches;
+    // Rows that are not cut come whole, and the kernel picks its `post_count` targets from there
+    // on.
     size_t stretch_count, first_post;
-    const void *targets;
+    uint32_t post_count, part;
+    const void *targets; // or bits
     const gennc_columns *columns;
     uint32_t row_length;
 
@@ -52,12 +59,18 @@ typedef struct {
     void *out;
     uint32_t pre;
 
-    // Wiring puts each row's neurons into `others` at the row's cursor. Without it, it only counts.
-    uint32_t *others, *cursors;
+    // Wiring puts the neurons of each of `lines` into `others`, and any places in the kernel into
+    // `entries`, at the line's cursor. Without `others` it only counts.
+    const uint32_t *lines;
+    uint32_t *others, *entries, *cursors;
 } gennc_work;
 
 static inline uint32_t *gennc_list_of(const gennc_work *work, unsigned list) {
     return work->lists + list * work->list_stride;
+}
+
+static inline const uint32_t *gennc_bits_of(const gennc_work *work, uint32_t pre) {
+    return (const uint32_t *)work->targets + (size_t)pre * ((work->row_length + 31) / 32);
 }
 
 typedef void gennc_kernel(const gennc_arg *args, gennc_work *work);

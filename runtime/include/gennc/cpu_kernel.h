@@ -34,9 +34,9 @@ GENNC_INLINE void prefetch_column(const void *array, size_t bytes, const gennc_w
         GENNC_EACH_LANE(lane, lanes)(base)[(places)[lane]] = scattered[lane];                      \
     } while (0)
 
-GENNC_INLINE void add_synapses(uint32_t *others, vu32 *cursors, vu32 neurons, vmask lanes) {
-    if (others) GENNC_EACH_LANE(lane, lanes) others[(*cursors)[lane]] = neurons[lane];
-    *cursors = vu32_select(lanes, *cursors + 1, *cursors);
+// `first` is a multiple of LANES.
+GENNC_INLINE vmask load_bits(const uint32_t *bits, size_t first) {
+    return vmask_of_bits(bits[first / 32] >> first % 32);
 }
 
 #endif

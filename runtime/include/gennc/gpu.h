@@ -16,7 +16,9 @@ enum {
     GENNC_SHARE_SPIKES = -1,
     GENNC_FOLD_PARTIALS = -2,
     GENNC_SORT_ROWS = -3,
-    GENNC_FIND_EXTREMES = -4
+    GENNC_FIND_EXTREMES = -4,
+    GENNC_INDEX_COLUMNS = -5,
+    GENNC_COUNT_SPIKES = -6,
 };
 
 typedef struct {
@@ -38,6 +40,21 @@ typedef struct {
     uint32_t piece_count;
 } gennc_axon;
 
+// Where the warps of a launch make procedural rows: `stride` targets and as many entries for each.
+typedef struct {
+    uint32_t *memory;
+    uint64_t stride;
+} gennc_workshop;
+
+// The phases of GENNC_INDEX_COLUMNS.
+enum {
+    GENNC_CLEAR_COLUMNS,
+    GENNC_MEASURE_COLUMNS,
+    GENNC_PLACE_COLUMNS,
+    GENNC_FILL_COLUMNS,
+    GENNC_COLUMN_STAGES
+};
+
 // Each kind of kernel reads its own part.
 typedef struct {
     uint64_t items, elements;
@@ -45,7 +62,7 @@ typedef struct {
     gennc_fault *fault;
 
     gennc_spike_ring spikes;
-    uint32_t *record; // [record_row][batch][word]
+    uint32_t *const *records; // [list][record_row][batch][word]; either level may be NULL
     uint32_t record_words;
 
     // GENNC_SHARE_SPIKES has `teams` warps for each batch instance, and axons for its arguments.
@@ -53,9 +70,21 @@ typedef struct {
 
     // Rows. A team of `lanes` threads works on each. For columns, `post` holds presynaptic neurons.
     uint64_t *row_start;
-    uint32_t *post, *synapses;
+    uint32_t *post, *entries, *synapses;
+    const uint32_t *lengths, *bits;
     uint32_t sources, targets, lanes, teams;
-    bool by_column;
+    uint32_t row_stride; // of padded rows, or the number of diagonals
+    bool by_column, has_kernel;
+    // A procedural row is made by the kernel `maker`.
+    int32_t maker;
+    const gennc_arg *maker_args;
+    const gennc_workshop *workshop;
+
+    // GENNC_INDEX_COLUMNS does one stage, unless *has_changed is 0.
+    gennc_columns columns;
+    const uint32_t *has_changed;
+    uint32_t stage;
+    uint32_t site; // if given, GENNC_COUNT_SPIKES drops the spikes beyond the counts in `out`
 
     // A reducing pass is cut into `parts` along the elements and `chunks` along the batch.
     uint64_t parts;

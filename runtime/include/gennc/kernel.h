@@ -16,11 +16,12 @@ typedef union {
 typedef struct {
     uint32_t site; // 1 + an index into the model's faults; 0 while all is well
     int64_t values[2];
+    uint64_t steps; // that had been taken
 } gennc_fault;
 
 typedef enum { GENNC_SUM, GENNC_MAX, GENNC_MIN } gennc_fold;
 
-// A sparse group's synapses by postsynaptic neuron, and within that in canonical order.
+// A sparse group's synapses by postsynaptic neuron, and on the CPU within that by source.
 typedef struct {
     uint64_t *start; // of each column, and the end of the last
     uint32_t *pre, *synapse;

@@ -43,6 +43,8 @@ typedef enum {
     GENNC_PER_INSTANCE, // one value
     GENNC_PER_NEURON,   // `elements` values
     GENNC_PER_SYNAPSE,  // a value for each synapse of group `owner`: [pre][post], or sparse
+    GENNC_PER_ENTRY,    // `elements` values, of the kernel of group `owner`
+    GENNC_SLOTS,        // `elements` values that only kernels can tell apart
     GENNC_ARRAY,        // any number of values; `elements` to begin with
     GENNC_INPUT,        // `elements` sums of arriving input, one for each neuron of `owner`
     GENNC_DELAY_RING,   // [slot][neuron of `owner`]: input for tick k waits in slot k mod slots
@@ -58,6 +60,7 @@ typedef struct {
     uint32_t batches;  // 1 without a batch axis
     uint64_t elements; // 0 where only the runtime can tell
     gennc_source source;
+    bool is_frozen; // an array that must not change once the network is built
     bool is_parameter;
     uint32_t derivation; // of a parameter: the update group that must follow each change
 } gennc_buffer;
@@ -76,6 +79,7 @@ typedef struct {
     gennc_binding_kind kind;
     int32_t index;
     gennc_arg value;
+    bool is_written; // through an address
 } gennc_binding;
 
 // A kernel together with one group's arguments.
@@ -83,6 +87,7 @@ typedef struct {
     uint32_t kernel; // into the back end's table, or into host_kernels
     uint32_t first_binding, binding_count;
     bool serial; // it prints or writes arrays, so its elements must go one after another
+    bool in_init_code;
 } gennc_call;
 
 typedef struct {
@@ -91,10 +96,20 @@ typedef struct {
     int32_t call;   // one time step; none if a step does nothing
     uint32_t cost;  // rough operations for a neuron in a step
     uint32_t lists; // of the neurons that fire in a step: first its spikes, then any events
-    bool recorded;
 } gennc_population;
 
 typedef enum { GENNC_DENSE, GENNC_BY_ROW, GENNC_BY_COLUMN, GENNC_EDGES } gennc_wiring;
+
+// How a group's rows are kept.
+typedef enum {
+    GENNC_ROWS_DENSE,
+    GENNC_ROWS_BITS,     // in the array `bits`, each row starting a 32-bit word
+    GENNC_ROWS_SPARSE,   // in canonical order
+    GENNC_ROWS_PADDED,   // in the buffers `posts` and `row_lengths`, a fixed stride apart and
+                         // unsorted
+    GENNC_ROWS_MADE,     // `build` makes each as it is needed
+    GENNC_ROWS_DIAGONAL, // kernels work them out from `diagonals` elements
+} gennc_storage;
 
 typedef struct {
     const char *name;
@@ -109,6 +124,16 @@ typedef struct {
     int32_t ring;                     // its GENNC_DELAY_RING, or none
     int32_t delay;                    // the buffer of its stored dendritic delays, or none
     uint32_t delay_limit;             // delays are below this; 0 if stored values decide
+
+    gennc_storage storage;
+    uint32_t bits, posts, row_lengths, diagonals;
+    uint32_t has_changed; // a buffer: whether the last pass over padded rows rewired any
+    bool drops_repeats;   // of one pair
+    int32_t rebuild;      // GPU: `build`, in the code of a step
+    uint32_t part_size;   // CPU: targets in each part, or 0 if parts are the engine's blocks
+    uint32_t spike_count; // a buffer, if some pass counts the source's spikes
+    const uint32_t *kernel_size;
+    uint32_t kernel_rank;
 } gennc_synapses;
 
 typedef enum {
@@ -135,7 +160,7 @@ typedef struct {
     uint32_t list, delay;
     uint32_t slack; // CPU: steps that it can take without waiting for its source's neurons
     uint32_t stage; // GPU: it must wait for routes of earlier stages
-    bool feeds_pre; // through addToPre
+
     int32_t call;
 } gennc_route;
 
@@ -147,24 +172,38 @@ typedef struct {
     bool over_batch, over_elements;
 } gennc_reduction;
 
-// One pass of a custom update, over batches x elements.
+typedef enum {
+    GENNC_PASS_FLAT, // over batches x elements
+    GENNC_PASS_ROWS, // over batches x the group's rows
+    GENNC_PASS_HOST,
+    GENNC_PASS_COUNT_SPIKES, // of the group's source in the last step, into its `spike_count`
+    GENNC_PASS_DROP_SPIKES,  // beyond that count; one above their number is the fault `site`
+    GENNC_PASS_REINDEX,      // the group's columns, if `has_changed`
+} gennc_pass_kind;
+
+// One step of an update group.
 typedef struct {
+    gennc_pass_kind kind;
     int32_t call;
+    int32_t group; // of synapses, or none
+    uint32_t site;
     uint32_t batches;
-    uint64_t elements;
-    int32_t sparse_group; // whose synapses are the elements, or none
-    uint32_t cost;        // rough operations for an element
+    uint64_t elements; // 0 stands for the group's synapses
+    uint32_t cost;     // rough operations for an element
     const gennc_reduction *reductions;
     uint32_t reduction_count;
     uint32_t team;                    // GPU: threads that share a batch instance
     bool split_elements, split_batch; // GPU: whether several teams share the axis
+    uint32_t parts;                   // CPU: into which the rows are cut, or else their columns
+    bool cuts_columns, holds_batch;   // CPU: one thread must take all instances of a part
 } gennc_pass;
 
 typedef struct {
     const char *name;
     const gennc_pass *passes;
     uint32_t pass_count;
-    bool derives; // from parameters; the API does not know it
+    bool hidden;  // from the API
+    bool derives; // what the first step needs, from parameters or procedural delays
 } gennc_update_group;
 
 // A variable that is recorded after steps `every`, 2 * `every`, ...
@@ -173,13 +212,24 @@ typedef struct {
     uint64_t every;
     const uint32_t *neurons; // NULL for all its values
     uint32_t neuron_count;
+    // If `capacity` is not 0, kernels put the n-th sample into slot n % capacity of `ring`.
+    // `places` tells them where each of `neurons` goes, and holds UINT32_MAX for all others.
+    uint32_t capacity;
+    int32_t ring, places;
 } gennc_sampling;
 
-// What a host_init block or the run block works with.
+// Spikes or events that are recorded.
+typedef struct {
+    const char *name; // "Pop.spikes" or "Syn.pre_events"
+    uint32_t population, list;
+} gennc_recording;
+
+// What host_init, host_update and the run block work with.
 typedef struct {
     gennc_sim *sim;
     gennc_arg *args;
     const gennc_call *call;
+    uint64_t step, tick;
     gennc_fault fault;
 } gennc_host;
 
@@ -217,11 +267,13 @@ struct gennc_model {
     const gennc_route *routes; // in the order of a step
     const gennc_update_group *update_groups;
     const gennc_sampling *samplings;
+    const gennc_recording *recordings;
     const gennc_call *calls;
     const gennc_binding *bindings;
     const gennc_fault_site *faults;
     uint32_t buffer_count, population_count, synapse_group_count, projection_count;
-    uint32_t route_count, update_group_count, sampling_count, call_count, binding_count;
+    uint32_t route_count, update_group_count, sampling_count, recording_count, call_count,
+        binding_count;
 
     int32_t after_step; // an update group, or none
     int32_t run;        // a call, or none

@@ -64,6 +64,10 @@ GENNC_INLINE i64 i64_abs(i64 x) {
     return x < 0 ? (i64)(0 - (u64)x) : x;
 }
 
+GENNC_INLINE bool gennc_has_bit(const u32 *bits, u64 index) {
+    return bits[index / 32] >> index % 32 & 1;
+}
+
 GENNC_INLINE u32 u32_clz(u32 x) {
 #ifdef __CUDA_ARCH__
     return (u32)__clz((int)x);

@@ -47,6 +47,7 @@
 #include "lanes/functions.h"
 #include "lanes/memory.h"
 #include "lanes/reductions.h"
+#include "lanes/runs.h"
 #include "lanes/vector_random.h"
 
 #endif

@@ -5,20 +5,36 @@
 static void print_fault(Printer *printer, Expr *const *operands) {
     const bool has_lanes = is_varying(printer, operands[1]) || is_varying(printer, operands[2]);
     if (has_lanes) text_line(printer->out, "const int lane = first_lane(%s);", printer->mask->name);
-    text_line(printer->out, "work->fault = (gennc_fault){%s, {%s, %s}};",
+    text_line(printer->out, "work->fault = (gennc_fault){%s, .values = {%s, %s}};",
               print_expr(printer, operands[0]), print_lane(printer, operands[1], "lane"),
               print_lane(printer, operands[2], "lane"));
     text_line(printer->out, "return;");
 }
 
-static void print_add_synapse(Printer *printer, const Expr *neuron) {
-    if (printer->mask) {
-        text_line(printer->out, "add_synapses(others, &cursor, %s, %s);",
-                  print_lanes(printer, neuron), printer->mask->name);
-        return;
+static void print_add_synapse(Printer *printer, const Stmt *stmt) {
+    static const char *const lists[] = {"others", "entries"};
+    Text *out = printer->out;
+    EACH (operand, stmt->operands) {
+        const char *list = lists[operand - stmt->operands.items];
+        if (printer->mask)
+            text_line(out, "if (is_filling) GENNC_SCATTER(work->%s, cursor, %s, %s);", list,
+                      print_lanes(printer, *operand), printer->mask->name);
+        else
+            text_line(out, "if (is_filling) work->%s[cursor] = %s;", list,
+                      print_expr(printer, *operand));
     }
-    text_line(printer->out, "if (others) others[cursor] = %s;", print_expr(printer, neuron));
-    text_line(printer->out, "cursor++;");
+    if (printer->mask)
+        text_line(out, "cursor = vu32_select(%s, cursor + 1, cursor);", printer->mask->name);
+    else
+        text_line(out, "cursor++;");
+}
+
+static void print_set_bits(Printer *printer, const Expr *place, const Expr *bits) {
+    const char *base = print_base(printer, place);
+    if (printer->mask) text_line(printer->out, "GENNC_EACH_LANE(lane, %s) {", printer->mask->name);
+    text_line(printer->out, "__atomic_fetch_or(%s + %s, %s, __ATOMIC_RELAXED);", base,
+              print_lane(printer, place->operands[2], "lane"), print_lane(printer, bits, "lane"));
+    if (printer->mask) text_line(printer->out, "}");
 }
 
 static void print_yield(Printer *printer, const Expr *value) {
@@ -52,13 +68,14 @@ static void print_effect(Printer *printer, const Stmt *stmt) {
     switch (stmt->effect) {
     case EFFECT_ACCUMULATE: print_accumulate(printer, stmt); break;
     case EFFECT_SPIKE: print_spike(printer, stmt->index); break;
-    case EFFECT_ADD_SYNAPSE: print_add_synapse(printer, operands[0]); break;
+    case EFFECT_ADD_SYNAPSE: print_add_synapse(printer, stmt); break;
+    case EFFECT_SET_BITS: print_set_bits(printer, operands[0], operands[1]); break;
     case EFFECT_YIELD: print_yield(printer, operands[0]); break;
     case EFFECT_REDUCE: print_reduction(printer, stmt); break;
     case EFFECT_FAULT: print_fault(printer, operands); break;
     default:
         // Rows are made twice, first only to be counted.
-        if (printer->kernel->kind == KERNEL_WIRING) text_line(out, "if (others) {");
+        if (printer->kernel->kind == KERNEL_WIRING) text_line(out, "if (is_filling) {");
         print_printf(printer, stmt);
         if (printer->kernel->kind == KERNEL_WIRING) text_line(out, "}");
     }
@@ -81,7 +98,7 @@ static void draw_site_words(void *context, Stmt *stmt) {
               print_expr(printer, position[1]), print_expr(printer, position[2]), stmt->index);
 }
 
-void open_element_loop(Printer *printer) {
+void open_element_loop(Printer *printer, const char *present) {
     Text *out = printer->out;
     const Block body = printer->kernel->body;
     if (!printer->mask) {
@@ -91,12 +108,13 @@ void open_element_loop(Printer *printer) {
     }
     block_visit(body, declare_site_words, printer);
     text_line(out, "for (size_t element = begin; element < end; element += LANES) {");
-    text_line(out, "const vmask live = vmask_first(end - element);");
+    text_line(out, "const vmask live = vmask_first(end - element)%s%s;", present ? " & " : "",
+              present ? present : "");
     block_visit(body, draw_site_words, printer);
 }
 
 void print_element_loop(Printer *printer) {
-    open_element_loop(printer);
+    open_element_loop(printer, NULL);
     print_block(printer, printer->kernel->body);
     text_line(printer->out, "}");
 }
@@ -123,25 +141,33 @@ static void print_neurons(Printer *printer) {
 }
 
 static void print_initialiser(Printer *printer) {
+    const char *form = printer->mask ? "load_u32(work->%s + element)" : "work->%s[element]";
     text_line(printer->out, "void *const out = work->out;");
     read_coordinate(printer, COORDINATE_PRE, "work->pre");
     read_coordinate(printer, COORDINATE_ROW_LENGTH, "(uint32_t)end");
-    open_element_loop(printer);
+    open_element_loop(printer, NULL);
     read_coordinate(printer, COORDINATE_POST,
-                    printer->mask ? "load_u32(work->others + element)" : "work->others[element]");
+                    printer->kernel->storage == ROWS_DENSE
+                        ? "element"
+                        : arena_format(printer->arena, form, "others"));
+    read_coordinate(printer, COORDINATE_ENTRY, arena_format(printer->arena, form, "entries"));
     print_block(printer, printer->kernel->body);
     text_line(printer->out, "}");
 }
 
 static void print_wiring(Printer *printer) {
     Text *out = printer->out;
-    text_line(out, "uint32_t *const others = work->others;");
-    open_element_loop(printer);
-    text_line(out, printer->mask ? "vu32 cursor = load_u32(work->cursors + (element - begin));"
-                                 : "uint32_t cursor = work->cursors[element - begin];");
+    const bool has_lanes = printer->mask;
+    text_line(out, "const bool is_filling = work->others != NULL;");
+    text_line(out, "for (size_t at = begin; at < end; at%s) {", has_lanes ? " += LANES" : "++");
+    if (has_lanes) text_line(out, "const vmask live = vmask_first(end - at);");
+    read_coordinate(printer, COORDINATE_ELEMENT,
+                    has_lanes ? "load_u32(work->lines + at)" : "work->lines[at]");
+    text_line(out, has_lanes ? "vu32 cursor = load_u32(work->cursors + at);"
+                             : "uint32_t cursor = work->cursors[at];");
     print_block(printer, printer->kernel->body);
-    text_line(out, printer->mask ? "store_u32(work->cursors + (element - begin), cursor, live);"
-                                 : "work->cursors[element - begin] = cursor;");
+    text_line(out, has_lanes ? "store_u32(work->cursors + at, cursor, live);"
+                             : "work->cursors[at] = cursor;");
     text_line(out, "}");
 }
 
@@ -149,15 +175,25 @@ static bool is_vector(const Kernel *kernel) {
     return strategy_is(kernel->strategies[DECIDE_LANES], LANES_VECTOR);
 }
 
+static void choose_forms(Printer *printer) {
+    const Kernel *kernel = printer->kernel;
+    LaneForm *forms = printer->forms;
+    if (kernel->by_column) {
+        forms[COORDINATE_ELEMENT] = forms[COORDINATE_PRE] = LANES_LISTED;
+        return;
+    }
+    forms[COORDINATE_ELEMENT] = kernel->kind == KERNEL_WIRING ? LANES_LISTED : LANES_CONSECUTIVE;
+    forms[COORDINATE_POST] = kernel->storage <= ROWS_BITS ? LANES_CONSECUTIVE : LANES_LISTED;
+    forms[COORDINATE_ENTRY] = LANES_LISTED;
+    // Neighbouring synapses of a convolution mostly differ in their output channel alone.
+    printer->expects_runs =
+        kernel->kind == KERNEL_DELIVER &&
+        (kernel->storage == ROWS_DIAGONAL || kernel_uses(kernel, COORDINATE_ENTRY));
+}
+
 static void print_kernel(Text *out, const Program *program, const Kernel *kernel) {
     Printer printer = printer_create(out, kernel, print_effect);
-    if (kernel->by_column) {
-        printer.forms[COORDINATE_ELEMENT] = printer.forms[COORDINATE_PRE] = LANES_LISTED;
-    } else {
-        printer.forms[COORDINATE_ELEMENT] = LANES_CONSECUTIVE;
-        printer.forms[COORDINATE_POST] =
-            kernel->kind == KERNEL_DELIVER && kernel->is_dense ? LANES_CONSECUTIVE : LANES_LISTED;
-    }
+    choose_forms(&printer);
     if (is_vector(kernel)) printer_use_lanes(&printer, "live");
 
     print_kernel_comment(&printer);
@@ -165,6 +201,8 @@ static void print_kernel(Text *out, const Program *program, const Kernel *kernel
     print_arguments(&printer, "args");
     read_coordinate(&printer, COORDINATE_STEP, "work->step");
     read_coordinate(&printer, COORDINATE_TICK, "work->tick");
+    read_coordinate(&printer, COORDINATE_STEPS, "work->steps_taken");
+    read_coordinate(&printer, COORDINATE_PART, "work->part");
     if (kernel->kind != KERNEL_UPDATE) read_coordinate(&printer, COORDINATE_BATCH, "work->batch");
     if (kernel->kind != KERNEL_DELIVER)
         text_line(out, "const size_t begin = work->begin, end = work->end;");

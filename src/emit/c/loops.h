@@ -7,13 +7,29 @@
 
 // kernels.c
 void read_coordinate(Printer *printer, Coordinate coordinate, const char *value);
-// From `begin` to `end`. The second also prints the kernel's code, and closes the loop.
-void open_element_loop(Printer *printer);
+// From `begin` to `end`, over the lanes that `present` gives, if not NULL. The second also prints
+// the kernel's code, and closes the loop.
+void open_element_loop(Printer *printer, const char *present);
 void print_element_loop(Printer *printer);
 
 // synapses.c
 void print_delivery(Printer *printer, const Program *program);
 void print_accumulate(Printer *printer, const Stmt *stmt);
+
+// folds.c
+// A total that is kept in registers: in vector code, one for each lane.
+typedef struct {
+    const char *name;
+    Fold fold;
+    Type type;
+} Running;
+void start_running(Printer *printer, Running running, Number identity);
+void add_to_running(Printer *printer, Running running, Expr *value);
+const char *running_result(Printer *printer, Running running);
+const char *fold_scalars(Printer *printer, Fold fold, const char *total, const char *value);
+// Without a mask, all lanes take part.
+const char *fold_lanes(Printer *printer, Fold fold, Type type, const char *mask, const char *total,
+                       const char *value);
 
 // updates.c
 void print_update(Printer *printer);

@@ -1,62 +1,85 @@
 // The loops along rows and columns of synapses, and the input that they add to neurons.
 #include "emit/c/loops.h"
 
-static void print_addition(Printer *printer, const Expr *place, const Expr *value) {
+// Lanes may share a place, so they take their turns.
+static void print_scattered(Printer *printer, const Stmt *stmt, const char *amounts) {
+    Arena *arena = printer->arena;
     Text *out = printer->out;
-    const Expr *index = place->operands[2];
-    if (!printer->mask) {
-        text_line(out, "%s += %s;", print_expr(printer, place), print_expr(printer, value));
+    const Expr *place = stmt->operands.items[0], *index = place->operands[2];
+    const char *base = print_base(printer, place), *mask = printer->mask->name;
+    const bool is_post = expr_is_coordinate(index, COORDINATE_POST);
+    if (stmt->fold == FOLD_SUM && type_is_real(place->type) &&
+        (is_post || index->type == TYPE_U32)) {
+        text_line(out, "scatter_add_%s%s(%s, %s, %s, %s);", printer->expects_runs ? "runs_" : "",
+                  type_tag(place->type), base, is_post ? "post" : print_lanes(printer, index),
+                  amounts, mask);
         return;
     }
-    const char *tag = type_tag(place->type), *base = print_base(printer, place),
-               *mask = printer->mask->name;
-    const char *amounts = fresh_name(printer, "amounts");
-    text_line(out, "const v%s %s = %s;", tag, amounts, print_lanes(printer, value));
-    if (is_consecutive(printer, index)) {
-        text_line(out, "store_%s(%s + post, %s + %s, %s);", tag, base, print_expr(printer, place),
-                  amounts, mask);
-    } else if (expr_is_coordinate(index, COORDINATE_POST)) {
-        text_line(out, "scatter_add_%s(%s, post, %s, %s);", tag, base, amounts, mask);
-    } else {
-        const char *places = fresh_name(printer, "places");
-        text_line(out, "const %s %s = %s;", vector_type(printer->arena, index->type), places,
-                  print_lanes(printer, index));
-        text_line(out, "GENNC_EACH_LANE(lane, %s) (%s)[%s[lane]] += %s[lane];", mask, base, places,
-                  amounts);
-    }
+    const char *places = fresh_name(printer, "places");
+    const char *total = arena_format(arena, "(%s)[%s[lane]]", base, places);
+    text_line(out, "const %s %s = %s;", vector_type(arena, index->type), places,
+              print_lanes(printer, index));
+    text_line(out, "GENNC_EACH_LANE(lane, %s) %s = %s;", mask, total,
+              fold_scalars(printer, stmt->fold, total, arena_format(arena, "%s[lane]", amounts)));
 }
 
-// Each sum takes its terms in an order that does not depend on where a row is cut: one by one, or
-// for a dense row by whole vectors.
-static void print_row_sum(Printer *printer, const Expr *value) {
+static void print_into_memory(Printer *printer, const Stmt *stmt) {
+    Arena *arena = printer->arena;
     Text *out = printer->out;
+    const Expr *place = stmt->operands.items[0], *index = place->operands[2];
+    const Expr *value = expr_convert(arena, stmt->operands.items[1], place->type);
     if (!printer->mask) {
-        text_line(out, "row_sum += %s;", print_expr(printer, value));
+        const char *total = print_expr(printer, place), *amount = print_expr(printer, value);
+        if (stmt->fold == FOLD_SUM)
+            text_line(out, "%s += %s;", total, amount);
+        else
+            text_line(out, "%s = %s;", total, fold_scalars(printer, stmt->fold, total, amount));
         return;
     }
-    const char *tag = type_tag(value->type), *mask = printer->mask->name;
     const char *amounts = fresh_name(printer, "amounts");
-    text_line(out, "const v%s %s = %s;", tag, amounts, print_lanes(printer, value));
-    if (printer->kernel->is_dense)
-        text_line(out, "row_sum += vsum_total(vsum_add_%s(vsum_zero(), %s, %s));", tag, amounts,
-                  mask);
+    text_line(out, "const %s %s = %s;", vector_type(arena, place->type), amounts,
+              print_lanes(printer, value));
+    if (is_consecutive(printer, index))
+        text_line(
+            out, "store_%s(%s + %s, %s, %s);", type_tag(place->type), print_base(printer, place),
+            index->symbol->name,
+            fold_lanes(printer, stmt->fold, place->type, NULL, print_expr(printer, place), amounts),
+            printer->mask->name);
     else
-        text_line(out, "GENNC_EACH_LANE(lane, %s) row_sum += %s[lane];", mask, amounts);
+        print_scattered(printer, stmt, amounts);
+}
+
+static Running running_of(Printer *printer, const Stmt *stmt) {
+    return (Running){row_total(printer->arena, stmt), stmt->fold, stmt->operands.items[0]->type};
 }
 
 void print_accumulate(Printer *printer, const Stmt *stmt) {
-    Expr *const *operands = stmt->operands.items;
-    if (stmt->index == SIDE_PRE && !printer->kernel->by_column)
-        print_row_sum(printer, operands[1]);
+    if (stmt->index == AIM_ROW)
+        add_to_running(printer, running_of(printer, stmt), stmt->operands.items[1]);
     else
-        print_addition(printer, operands[0], operands[1]);
+        print_into_memory(printer, stmt);
+}
+
+static void finish_row(Printer *printer, const Stmt *stmt) {
+    const Running running = running_of(printer, stmt);
+    const char *place = print_expr(printer, stmt->operands.items[0]),
+               *result = fresh_name(printer, "of_row");
+    text_line(printer->out, "const %s %s = %s;", type_name(running.type), result,
+              running_result(printer, running));
+    text_line(printer->out, "%s = %s;", place, fold_scalars(printer, running.fold, place, result));
+}
+
+static bool lists_targets(const Kernel *kernel) {
+    return kernel->storage >= ROWS_SPARSE && kernel->storage != ROWS_DIAGONAL &&
+           kernel_uses(kernel, COORDINATE_POST);
 }
 
 static void print_prefetch(Printer *printer) {
     Text *out = printer->out;
     const Kernel *kernel = printer->kernel;
     Strings arrays = {0};
-    if (!kernel->is_dense) PUSH(printer->arena, arrays, "targets");
+    if (kernel->is_pass || kernel->storage >= ROWS_MADE) return;
+    if (lists_targets(kernel)) PUSH(printer->arena, arrays, "targets");
     const Exprs loads = synapse_loads(printer->arena, kernel);
     EACH (load, loads)
         PUSH(printer->arena, arrays, print_base(printer, *load));
@@ -68,44 +91,72 @@ static void print_prefetch(Printer *printer) {
     text_line(out, "}");
 }
 
-static const char *own_sum(Printer *printer, const Expr *place) {
-    return arena_format(printer->arena, "(%s)[stretch->neuron]", print_base(printer, place));
+static const char *post_of_element(Printer *printer, Type target) {
+    const Storage storage = printer->kernel->storage;
+    if (storage <= ROWS_BITS) return "first_post + (element - begin)";
+    // Only sorted rows are cut into blocks, and count their targets from the block's first.
+    const char *first = storage != ROWS_SPARSE ? ""
+                        : printer->mask        ? "(uint32_t)first_post + "
+                                               : "first_post + ";
+    return printer->mask ? arena_format(printer->arena, "%s(vu32)load_%s(targets + element)", first,
+                                        type_tag(target))
+                         : arena_format(printer->arena, "%stargets[element]", first);
+}
+
+static void open_row(Printer *printer, Type target) {
+    const char *post = post_of_element(printer, target);
+    if (printer->kernel->storage != ROWS_BITS) {
+        open_element_loop(printer, NULL);
+    } else {
+        text_line(printer->out,
+                  "const uint32_t *const bits = gennc_bits_of(work, stretch->neuron);");
+        open_element_loop(printer, arena_format(printer->arena, "load_bits(bits, %s)", post));
+        if (!printer->mask)
+            text_line(printer->out, "if (!gennc_has_bit(bits, %s)) continue;", post);
+    }
+    read_coordinate(printer, COORDINATE_POST, post);
+    read_coordinate(printer, COORDINATE_ENTRY,
+                    printer->mask ? "load_u32(work->entries + element)" : "work->entries[element]");
 }
 
 static void print_rows(Printer *printer, const Program *program) {
     Text *out = printer->out;
     const Kernel *kernel = printer->kernel;
-    const Type target = strategy_is(program->targets, TARGETS_WIDE) ? TYPE_U32 : TYPE_U16;
-    if (!kernel->is_dense)
+    const Type target =
+        kernel->storage == ROWS_SPARSE && strategy_is(program->targets, TARGETS_NARROW) ? TYPE_U16
+                                                                                        : TYPE_U32;
+    if (lists_targets(kernel))
         text_line(out, "const %s *const targets = work->targets;", type_name(target));
-    if (kernel_uses(kernel, COORDINATE_POST))
+    if (kernel->storage == ROWS_BITS ||
+        (kernel->storage <= ROWS_SPARSE && kernel_uses(kernel, COORDINATE_POST)))
         text_line(out, "const size_t first_post = work->first_post;");
+    read_coordinate(printer, COORDINATE_FIRST_POST, "work->first_post");
+    read_coordinate(printer, COORDINATE_POST_COUNT, "work->post_count");
     text_line(out, "const gennc_stretch *const last = work->stretches + work->stretch_count;");
     text_line(out,
               "for (const gennc_stretch *stretch = work->stretches; stretch < last; stretch++) {");
     print_prefetch(printer);
     text_line(out, "const size_t begin = stretch->first, end = begin + stretch->count;");
     read_coordinate(printer, COORDINATE_PRE, "stretch->neuron");
-    const Expr *sums = accumulated_place(kernel, SIDE_PRE);
-    if (sums) text_line(out, "%s row_sum = %s;", type_name(sums->type), own_sum(printer, sums));
-    open_element_loop(printer);
-    read_coordinate(printer, COORDINATE_POST,
-                    kernel->is_dense ? "first_post + (element - begin)"
-                    : printer->mask
-                        ? arena_format(printer->arena,
-                                       "(uint32_t)first_post + (vu32)load_%s(targets + element)",
-                                       type_tag(target))
-                        : "first_post + targets[element]");
+    read_coordinate(printer, COORDINATE_ROW_START, "begin");
+    read_coordinate(printer, COORDINATE_ROW_LENGTH, "stretch->count");
+    const Block totals = accumulations(printer->arena, kernel, AIM_ROW);
+    EACH (total, totals) {
+        const Running running = running_of(printer, *total);
+        start_running(printer, running, fold_identity(running.fold, running.type));
+    }
+    open_row(printer, target);
     print_block(printer, kernel->body);
     text_line(out, "}");
-    if (sums) text_line(out, "%s = row_sum;", own_sum(printer, sums));
+    EACH (total, totals)
+        finish_row(printer, *total);
     text_line(out, "}");
 }
 
 // A stretch is part of a column here, and names its postsynaptic neuron.
 static void print_columns(Printer *printer) {
     Text *out = printer->out;
-    const bool has_lanes = printer->mask, is_dense = printer->kernel->is_dense;
+    const bool has_lanes = printer->mask, is_dense = printer->kernel->storage == ROWS_DENSE;
     text_line(out, "const gennc_stretch *const last = work->stretches + work->stretch_count;");
     text_line(out,
               "for (const gennc_stretch *stretch = work->stretches; stretch < last; stretch++) {");

@@ -11,9 +11,35 @@ static bool is_by_source(const Kernel *kernel) {
     return strategy_is(kernel->strategies[DECIDE_DELIVERY], DELIVER_BY_SOURCE);
 }
 
-// A whole warp goes along a row, and adds to its source once.
-static bool sums_rows(const Kernel *kernel) {
-    return is_by_source(kernel) && !kernel->by_column && !kernel->is_serial;
+static bool is_dense(const Kernel *kernel) {
+    return kernel->storage <= ROWS_BITS;
+}
+
+static bool takes_rows(const Kernel *kernel) {
+    return kernel->kind == KERNEL_DELIVER && !is_by_target(kernel);
+}
+
+static void print_accumulate(Printer *printer, const Stmt *stmt) {
+    Text *out = printer->out;
+    const Kernel *kernel = printer->kernel;
+    const Expr *place = stmt->operands.items[0];
+    const char *value = print_expr(printer, stmt->operands.items[1]),
+               *type = type_name(place->type), *fold = fold_name(stmt->fold);
+    if (stmt->index == AIM_ROW && takes_rows(kernel) && !kernel->is_serial) {
+        const char *total = row_total(printer->arena, stmt);
+        text_line(out, "%s = gennc_combine<%s>(GENNC_%s, %s, %s);", total, type, fold, total,
+                  value);
+    } else if (stmt->index != AIM_INPUT) {
+        text_line(out, "gennc_fold_at<%s>(GENNC_%s, &%s, %s);", type, fold,
+                  print_expr(printer, place), value);
+    } else if (is_by_target(kernel) && is_dense(kernel)) {
+        text_line(out, "sum += %s;", value);
+    } else {
+        text_line(out, "atomicAdd(&%s, %s);",
+                  is_by_target(kernel) ? "sums[post - range.first_post]"
+                                       : print_expr(printer, place),
+                  value);
+    }
 }
 
 static void print_effect(Printer *printer, const Stmt *stmt) {
@@ -22,20 +48,15 @@ static void print_effect(Printer *printer, const Stmt *stmt) {
     Expr *const *operands = stmt->operands.items;
     const char *first = stmt->operands.count > 0 ? print_expr(printer, operands[0]) : NULL;
     switch (stmt->effect) {
-    case EFFECT_ACCUMULATE:
-        if (stmt->index == SIDE_PRE && sums_rows(kernel))
-            text_line(out, "row_sum += %s;", print_expr(printer, operands[1]));
-        else if (stmt->index == SIDE_PRE)
-            text_line(out, "atomicAdd(&%s, %s);", first, print_expr(printer, operands[1]));
-        else if (is_by_target(kernel) && kernel->is_dense)
-            text_line(out, "sum += %s;", print_expr(printer, operands[1]));
-        else
-            text_line(out, "atomicAdd(&%s, %s);",
-                      is_by_target(kernel) ? "sums[post - range.first_post]" : first,
-                      print_expr(printer, operands[1]));
+    case EFFECT_ACCUMULATE: print_accumulate(printer, stmt); break;
+    case EFFECT_SET_BITS:
+        text_line(out, "atomicOr(&%s, %s);", first, print_expr(printer, operands[1]));
         break;
     case EFFECT_SPIKE: text_line(out, "gennc_emit_spike(job, now, at, %u);", stmt->index); break;
-    case EFFECT_ADD_SYNAPSE: text_line(out, "gennc_add_synapse(job, row, %s);", first); break;
+    case EFFECT_ADD_SYNAPSE:
+        text_line(out, "gennc_add_synapse(job, row, %s, %s);", first,
+                  stmt->operands.count > 1 ? print_expr(printer, operands[1]) : "0");
+        break;
     case EFFECT_YIELD:
         text_line(out, "((%s *)job.out)[stored_at] = %s;", type_name(operands[0]->type), first);
         break;
@@ -47,7 +68,7 @@ static void print_effect(Printer *printer, const Stmt *stmt) {
         break;
     }
     case EFFECT_FAULT:
-        text_line(out, "gennc_report_fault(job, %s, %s, %s);", first,
+        text_line(out, "gennc_report_fault(job, now, %s, %s, %s);", first,
                   print_expr(printer, operands[1]), print_expr(printer, operands[2]));
         text_line(out, "goto abandoned;");
         break;
@@ -85,63 +106,103 @@ static void print_elementwise(Printer *printer) {
     print_body(printer);
 }
 
+// Rows that a launch may itself write cannot be read through the constant cache.
+static const char *listed(Printer *printer, const char *list, const char *index) {
+    const Storage storage = printer->kernel->storage;
+    return arena_format(printer->arena,
+                        storage == ROWS_SPARSE ? "__ldg(&job.%s[%s])"
+                        : storage == ROWS_MADE ? "made.%s[%s]"
+                                               : "job.%s[%s]",
+                        list, index);
+}
+
 static void print_along_row(Printer *printer, const char *lane) {
+    const Kernel *kernel = printer->kernel;
     text_line(printer->out,
               "for (uint64_t element = row.begin + %s; element < row.end; element += job.lanes) {",
               lane);
+    if (kernel->storage == ROWS_BITS)
+        text_line(printer->out,
+                  "if (!gennc_has_synapse(job, spike.neuron, element - row.begin)) continue;");
     read_coordinate(printer, COORDINATE_POST,
-                    printer->kernel->is_dense ? "element - row.begin"
-                                              : "__ldg(&job.post[element])");
+                    is_dense(kernel) ? "element - row.begin" : listed(printer, "post", "element"));
+    read_coordinate(printer, COORDINATE_ENTRY, listed(printer, "entries", "element"));
     print_body(printer);
     text_line(printer->out, "}");
 }
 
-static void print_delivery_by_source(Printer *printer) {
+// A whole warp goes along a row, and then folds into each of the row's own places once.
+static void finish_row(Printer *printer, const Stmt *stmt) {
+    const Expr *place = stmt->operands.items[0];
+    const char *total = row_total(printer->arena, stmt), *fold = fold_name(stmt->fold);
+    text_line(printer->out, "%s = gennc_fold_team<GENNC_WARP>(GENNC_%s, %s);", total, fold, total);
+    text_line(printer->out, "if (spike.lane %% GENNC_WARP == 0) gennc_fold_at(GENNC_%s, &%s, %s);",
+              fold, print_expr(printer, place), total);
+}
+
+static void print_row(Printer *printer) {
+    static const char *const spans[] = {"dense", "dense", "sparse", "padded", "sparse", "diagonal"};
     Text *out = printer->out;
     const Kernel *kernel = printer->kernel;
     read_coordinate(printer, COORDINATE_BATCH, "spike.batch");
     read_coordinate(printer, COORDINATE_PRE, "spike.neuron");
+    if (kernel->storage == ROWS_MADE)
+        text_line(out, "const gennc_job made = gennc_with_row<make_row>(job, spike);");
     text_line(out, "const gennc_span row = gennc_%s_row(job, spike.neuron);",
-              kernel->is_dense ? "dense" : "sparse");
-    if (!kernel->is_dense) text_line(out, "gennc_prefetch_row(job, job.post, row, spike.lane);");
+              spans[kernel->storage]);
+    read_coordinate(printer, COORDINATE_ROW_START, "row.begin");
+    read_coordinate(printer, COORDINATE_ROW_LENGTH, "(uint32_t)(row.end - row.begin)");
+    if (kernel->storage == ROWS_SPARSE)
+        text_line(out, "gennc_prefetch_row(job, job.post, row, spike.lane);");
     const Exprs loads = synapse_loads(printer->arena, kernel);
     EACH (load, loads)
         text_line(out, "gennc_prefetch_row(job, %s, row, spike.lane);", print_base(printer, *load));
-    const Expr *sums = sums_rows(kernel) ? accumulated_place(kernel, SIDE_PRE) : NULL;
-    if (sums) text_line(out, "%s row_sum = 0;", type_name(sums->type));
+    const Block totals =
+        kernel->is_serial ? (Block){0} : accumulations(printer->arena, kernel, AIM_ROW);
+    EACH (total, totals) {
+        const Type type = (*total)->operands.items[0]->type;
+        text_line(out, "%s %s = %s;", type_name(type), row_total(printer->arena, *total),
+                  c_literal(printer->arena, fold_identity((*total)->fold, type)));
+    }
     print_along_row(printer, "spike.lane");
-    if (!sums) return;
-    text_line(out, "row_sum = gennc_fold_team<GENNC_WARP>(GENNC_SUM, row_sum);");
-    text_line(out, "if (spike.lane %% GENNC_WARP == 0) atomicAdd(%s + spike.neuron, row_sum);",
-              print_base(printer, sums));
+    EACH (total, totals)
+        finish_row(printer, *total);
+}
+
+static const Expr *input_place(Printer *printer) {
+    const Block inputs = accumulations(printer->arena, printer->kernel, AIM_INPUT);
+    return inputs.count > 0 ? inputs.items[0]->operands.items[0] : NULL;
 }
 
 // The job's rows are the group's columns.
 static void print_columns(Printer *printer) {
     Text *out = printer->out;
-    const bool is_dense = printer->kernel->is_dense;
+    const bool dense = is_dense(printer->kernel);
     read_coordinate(printer, COORDINATE_BATCH, "spike.batch");
     read_coordinate(printer, COORDINATE_POST, "spike.neuron");
     text_line(out, "const gennc_span column = %s;",
-              is_dense ? "{0, job.sources}" : "gennc_sparse_row(job, spike.neuron)");
+              dense ? "{0, job.sources}" : "gennc_sparse_row(job, spike.neuron)");
     text_line(out,
               "for (uint64_t at = column.begin + spike.lane; at < column.end; at += job.lanes) {");
-    read_coordinate(printer, COORDINATE_PRE, is_dense ? "(uint32_t)at" : "__ldg(&job.post[at])");
+    read_coordinate(printer, COORDINATE_PRE,
+                    dense ? "(uint32_t)at" : listed(printer, "post", "at"));
     read_coordinate(printer, COORDINATE_ELEMENT,
-                    is_dense ? "at * job.targets + spike.neuron" : "__ldg(&job.synapses[at])");
+                    dense ? "at * job.targets + spike.neuron" : listed(printer, "synapses", "at"));
     print_body(printer);
     text_line(out, "}");
 }
 
 static void print_delivery_by_neuron(Printer *printer) {
     Text *out = printer->out;
-    const Expr *place = accumulated_place(printer->kernel, SIDE_POST);
+    const Expr *place = input_place(printer);
     text_line(out, "const gennc_target_share share = gennc_target_share_of(job, item, now);");
     read_coordinate(printer, COORDINATE_BATCH, "share.batch");
     text_line(out, "const uint32_t post = share.post;");
     if (place) text_line(out, "%s sum = 0;", type_name(place->type));
     text_line(out, "for (uint32_t spike = 0; spike < share.arrivals.count; spike++) {");
     text_line(out, "const uint32_t pre = share.arrivals.pre[spike];");
+    if (printer->kernel->storage == ROWS_BITS)
+        text_line(out, "if (!gennc_has_synapse(job, pre, post)) continue;");
     text_line(out, "const uint64_t element = gennc_dense_row(job, pre).begin + post;");
     print_body(printer);
     text_line(out, "}");
@@ -150,7 +211,7 @@ static void print_delivery_by_neuron(Printer *printer) {
 
 static void print_delivery_by_range(Printer *printer) {
     Text *out = printer->out;
-    const Expr *place = accumulated_place(printer->kernel, SIDE_POST);
+    const Expr *place = input_place(printer);
     text_line(out, "const gennc_range range = gennc_range_of(job, item);");
     read_coordinate(printer, COORDINATE_BATCH, "range.batch");
     text_line(out,
@@ -222,14 +283,15 @@ static void print_reducing_pass(Printer *printer) {
 
 static void print_row_initialiser(Printer *printer) {
     Text *out = printer->out;
-    const bool is_dense = printer->kernel->is_dense;
+    const bool dense = is_dense(printer->kernel);
     text_line(out, "const uint32_t pre = (uint32_t)(item / job.lanes);");
-    text_line(out, "const gennc_span row = gennc_%s_row(job, pre);", is_dense ? "dense" : "sparse");
+    text_line(out, "const gennc_span row = gennc_%s_row(job, pre);", dense ? "dense" : "sparse");
     read_coordinate(printer, COORDINATE_ROW_LENGTH, "(uint32_t)(row.end - row.begin)");
     text_line(out, "for (uint64_t element = item %% job.lanes; element < row.end - row.begin; "
                    "element += job.lanes) {");
     text_line(out, "const uint64_t stored_at = row.begin + element;");
-    read_coordinate(printer, COORDINATE_POST, is_dense ? "element" : "job.post[stored_at]");
+    read_coordinate(printer, COORDINATE_POST, dense ? "element" : "job.post[stored_at]");
+    read_coordinate(printer, COORDINATE_ENTRY, "job.entries[stored_at]");
     print_body(printer);
     text_line(out, "}");
 }
@@ -239,10 +301,10 @@ static void print_schedule(Printer *printer) {
     const Kernel *kernel = printer->kernel;
     if (kernel->by_column) {
         print_columns(printer);
-    } else if (is_by_source(kernel)) {
-        print_delivery_by_source(printer);
+    } else if (takes_rows(kernel)) {
+        print_row(printer);
     } else if (is_by_target(kernel)) {
-        (kernel->is_dense ? print_delivery_by_neuron : print_delivery_by_range)(printer);
+        (is_dense(kernel) ? print_delivery_by_neuron : print_delivery_by_range)(printer);
     } else if (kernel->kind == KERNEL_INIT_ROW) {
         print_row_initialiser(printer);
     } else if (kernel->kind == KERNEL_INIT) {
@@ -263,11 +325,11 @@ static void print_schedule(Printer *printer) {
 static void print_kernel(Text *out, const Kernel *kernel) {
     Printer printer = printer_create(out, kernel, print_effect);
     print_kernel_comment(&printer);
-    text_line(out, "GENNC_%sKERNEL(%s) {", is_by_source(kernel) ? "ROW_" : "", kernel->name);
+    text_line(out, "GENNC_%sKERNEL(%s) {", takes_rows(kernel) ? "ROW_" : "", kernel->name);
     print_arguments(&printer, "args");
     read_coordinate(&printer, COORDINATE_STEP, "now.step");
-    read_coordinate(&printer, COORDINATE_TICK,
-                    kernel->kind == KERNEL_UPDATE ? "now.update_tick" : "now.tick");
+    read_coordinate(&printer, COORDINATE_TICK, kernel->is_pass ? "now.update_tick" : "now.tick");
+    read_coordinate(&printer, COORDINATE_STEPS, "now.tick");
     print_schedule(&printer);
     text_line(out, "}");
 }
@@ -278,27 +340,73 @@ static bool has_second_stage(const Kernel *kernel) {
     return false;
 }
 
-// All the jobs of a phase share one launch, so each of its tiles picks its own kernel.
-static void print_dispatch(Text *out, const Program *program, Unit unit, const char *phase,
-                           KernelKind kind) {
-    text_blank_line(out);
-    text_line(out, "GENNC_PHASE(%s) {", phase);
-    text_line(out, "switch (tile.kernel) {");
-    bool folds_partials = false, shares_spikes = false;
-    EACH (kernel, program->kernels[unit]) {
-        if (unit == UNIT_STEP && (*kernel)->kind != kind) continue;
+typedef enum { PHASE_DELIVERY, PHASE_NEURONS, PHASE_PASSES, PHASE_CONSTRUCTION } Phase;
+
+static Phase phase_of(const Kernel *kernel) {
+    if (kernel->kind >= KERNEL_INIT) return PHASE_CONSTRUCTION;
+    if (kernel->kind == KERNEL_UPDATE || kernel->is_pass) return PHASE_PASSES;
+    return kernel->kind == KERNEL_NEURONS ? PHASE_NEURONS : PHASE_DELIVERY;
+}
+
+static void print_runtime_case(Text *out, bool is_needed, const char *label, const char *kernel) {
+    if (is_needed)
+        text_line(out, "case GENNC_%s: gennc_run_tile<gennc_%s, GENNC_PARALLEL>(tile, now); break;",
+                  label, kernel);
+}
+
+// The runtime's own kernels are compiled only where they are needed.
+static void print_runtime_cases(Text *out, const Program *program, Phase phase) {
+    bool shares_spikes = false, folds_partials = false, has_columns = false, counts_spikes = false;
+    EACH (kernel, program->kernels[UNIT_STEP]) {
         shares_spikes |= is_by_source(*kernel);
-        if (is_by_source(*kernel)) continue;
-        text_line(out, "case %u: gennc_run_tile<%s, %s>(tile, now); break;", (*kernel)->index,
-                  (*kernel)->name, (*kernel)->is_serial ? "GENNC_SERIAL" : "GENNC_PARALLEL");
         folds_partials |= has_second_stage(*kernel);
+        has_columns |= (*kernel)->by_column && !is_dense(*kernel);
     }
-    if (shares_spikes)
-        text_line(out, "case GENNC_SHARE_SPIKES: gennc_run_tile<gennc_share_spikes<piece_of_row>, "
-                       "GENNC_PARALLEL>(tile, now); break;");
-    if (folds_partials)
-        text_line(out, "case GENNC_FOLD_PARTIALS: gennc_run_tile<gennc_fold_partials, "
-                       "GENNC_PARALLEL>(tile, now); break;");
+    EACH (group, program->network.synapses)
+        counts_spikes |= (*group)->spike_count != NULL;
+    print_runtime_case(out, phase == PHASE_DELIVERY && shares_spikes, "SHARE_SPIKES",
+                       "share_spikes<piece_of_row>");
+    if (phase != PHASE_PASSES) return;
+    print_runtime_case(out, folds_partials, "FOLD_PARTIALS", "fold_partials");
+    print_runtime_case(out, has_columns, "INDEX_COLUMNS", "index_columns");
+    print_runtime_case(out, counts_spikes, "COUNT_SPIKES", "count_spikes");
+}
+
+// All the jobs of a phase share one launch, so each of its tiles picks its own kernel.
+static void print_dispatch(Text *out, const Program *program, Phase phase) {
+    static const char *const names[] = {"delivery_phase", "neuron_phase", "pass_phase",
+                                        "construct"};
+    text_blank_line(out);
+    text_line(out, "GENNC_PHASE(%s) {", names[phase]);
+    text_line(out, "switch (tile.kernel) {");
+    EACH (item, program->kernels[phase == PHASE_CONSTRUCTION ? UNIT_INIT : UNIT_STEP]) {
+        const Kernel *kernel = *item;
+        if (phase_of(kernel) != phase || is_by_source(kernel)) continue;
+        text_line(out, "case %u: gennc_run_tile<%s, %s>(tile, now); break;", kernel->index,
+                  takes_rows(kernel) ? arena_format(out->arena, "gennc_each_row<%s>", kernel->name)
+                                     : kernel->name,
+                  kernel->is_serial ? "GENNC_SERIAL" : "GENNC_PARALLEL");
+    }
+    print_runtime_cases(out, program, phase);
+    text_line(out, "default: break;");
+    text_line(out, "}");
+    text_line(out, "}");
+}
+
+// The snippets of procedural groups, which the kernels after them call.
+static void print_row_makers(Text *out, const Program *program) {
+    Text cases = {.arena = out->arena, .depth = 2};
+    EACH (kernel, program->kernels[UNIT_STEP]) {
+        if ((*kernel)->kind != KERNEL_WIRING) continue;
+        print_kernel(out, *kernel);
+        text_line(&cases, "case %u: %s(job, args, item, now); break;", (*kernel)->index,
+                  (*kernel)->name);
+    }
+    if (cases.length == 0) return;
+    text_blank_line(out);
+    text_line(out, "GENNC_KERNEL(make_row) {");
+    text_line(out, "switch (job.maker) {");
+    text_append(out, "%s", text_string(&cases));
     text_line(out, "default: break;");
     text_line(out, "}");
     text_line(out, "}");
@@ -321,20 +429,24 @@ const char *emit_cuda_kernels(Arena *arena, const Program *program, Unit unit) {
     Text out = begin_file(arena, program,
                           unit == UNIT_STEP ? "the kernels of steps and updates"
                                             : "the kernels that build it");
-    text_line(&out, "#include \"cuda/%s.cuh\"", unit_name(unit));
+    bool is_exact = unit == UNIT_INIT;
     EACH (kernel, program->kernels[unit])
-        print_kernel(&out, *kernel);
+        is_exact |= (*kernel)->is_exact;
+    if (!is_exact) text_line(&out, "#define GENNC_FAST_MADD");
+    text_line(&out, "#include \"cuda/%s.cuh\"", unit_name(unit));
+    if (unit == UNIT_STEP) print_row_makers(&out, program);
+    EACH (kernel, program->kernels[unit])
+        if (unit == UNIT_INIT || (*kernel)->kind != KERNEL_WIRING) print_kernel(&out, *kernel);
     const char *launcher = "gennc_construction_code<construct>()";
     if (unit == UNIT_STEP) {
         print_piece_dispatch(&out, program);
-        print_dispatch(&out, program, unit, "delivery_phase", KERNEL_DELIVER);
-        print_dispatch(&out, program, unit, "neuron_phase", KERNEL_NEURONS);
-        print_dispatch(&out, program, unit, "pass_phase", KERNEL_UPDATE);
+        for (Phase phase = PHASE_DELIVERY; phase <= PHASE_PASSES; phase++)
+            print_dispatch(&out, program, phase);
         launcher =
             arena_format(arena, "gennc_%s_code<delivery_phase, neuron_phase, pass_phase>()",
                          strategy_is(program->launch, LAUNCH_GRAPH) ? "graph" : "persistent");
     } else {
-        print_dispatch(&out, program, unit, "construct", KERNEL_INIT);
+        print_dispatch(&out, program, PHASE_CONSTRUCTION);
     }
     text_blank_line(&out);
     text_line(&out, "extern \"C\" const gennc_gpu_code %s_%s_code =", program->network.name,

@@ -13,6 +13,10 @@ GENNC_INLINE unsigned vmask_bits(vmask m) {
     return m;
 }
 
+GENNC_INLINE vmask vmask_of_bits(unsigned bits) {
+    return (vmask)bits;
+}
+
 GENNC_INLINE bool rmask_any(rmask m) {
     return m;
 }

@@ -46,6 +46,10 @@ GENNC_INLINE unsigned vmask_bits(vmask m) {
 #endif
 }
 
+GENNC_INLINE vmask vmask_of_bits(unsigned bits) {
+    return __builtin_convertvector((vi32)((vu32_splat(1) << vu32_iota(0)) & bits) != 0, vmask);
+}
+
 GENNC_INLINE vmask vmask_splat(bool set) {
     return (vmask){0} - (int)set;
 }

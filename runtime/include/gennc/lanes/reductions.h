@@ -40,6 +40,11 @@ GENNC_SUM_FOLD(u64, ru64)
 
 GENNC_EXTREMES(ri64)
 GENNC_EXTREMES(ru64)
+GENNC_INLINE vf32 vf32_add(vf32 a, vf32 b) {
+    return a + b;
+}
+
+GENNC_NARROW_FOLD(f32, fold_sum, add)
 GENNC_NARROW_FOLD(f32, fold_min, fmin)
 GENNC_NARROW_FOLD(f32, fold_max, fmax)
 GENNC_NARROW_FOLD(i32, fold_min, min)

@@ -9,11 +9,12 @@ static void rows_FixedProbability(const gennc_arg *args, gennc_work *work) {
     const float probLogRecip_ = -9.491221f;
     const uint32_t num_post_ = 100u;
     const size_t begin = work->begin, end = work->end;
-    uint32_t *const others = work->others;
-    for (size_t element = begin; element < end; element += LANES) {
-        const vmask live = vmask_first(end - element);
-        vu32 cursor = load_u32(work->cursors + (element - begin));
-        vstream stream_ = vstream_open(key_, 0u, 0ul, vu32_iota((uint32_t)element), vu32_splat(0u));
+    const bool is_filling = work->others != NULL;
+    for (size_t at = begin; at < end; at += LANES) {
+        const vmask live = vmask_first(end - at);
+        const vu32 element = load_u32(work->lines + at);
+        vu32 cursor = load_u32(work->cursors + at);
+        vstream stream_ = vstream_open(key_, 0u, 0ul, element, vu32_splat(0u));
         vu32 post_ = vu32_splat(0u);
         vmask looping_ = live;
         for (;;) {
@@ -26,13 +27,15 @@ static void rows_FixedProbability(const gennc_arg *args, gennc_work *work) {
             vmask then_ = looping_ & vu32_ge(index_, vu32_splat(num_post_));
             if (vmask_any(then_)) {
                 const int lane = first_lane(then_);
-                work->fault = (gennc_fault){site_, {index_[lane], num_post_}};
+                work->fault = (gennc_fault){site_, .values = {index_[lane], num_post_}};
                 return;
             }
-            add_synapses(others, &cursor, index_, looping_);
+            const vu32 id_post_ = index_;
+            if (is_filling) GENNC_SCATTER(work->others, cursor, id_post_, looping_);
+            cursor = vu32_select(looping_, cursor + 1, cursor);
             post_ = vu32_select(looping_, post_ + 1u, post_);
         }
-        store_u32(work->cursors + (element - begin), cursor, live);
+        store_u32(work->cursors + at, cursor, live);
     }
 }
 

@@ -20,10 +20,11 @@ GENNC_KERNEL(rows_FixedProbability) {
             }
             const uint32_t index_ = post_;
             if (index_ >= num_post_) {
-                gennc_report_fault(job, site_, index_, num_post_);
+                gennc_report_fault(job, now, site_, index_, num_post_);
                 goto abandoned;
             }
-            gennc_add_synapse(job, row, index_);
+            const uint32_t id_post_ = index_;
+            gennc_add_synapse(job, row, id_post_, 0);
             post_ = post_ + 1u;
         }
     }

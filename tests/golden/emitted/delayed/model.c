@@ -47,16 +47,18 @@ static const gennc_buffer buffers[] = {
 };
 
 static const gennc_population populations[] = {
-    {"P_0", .size = 100, .call = 1, .cost = 65, .lists = 1, .recorded = false},
-    {"P_1", .size = 100, .call = 2, .cost = 65, .lists = 1, .recorded = true},
+    {"P_0", .size = 100, .call = 1, .cost = 65, .lists = 1},
+    {"P_1", .size = 100, .call = 2, .cost = 65, .lists = 1},
 };
 
 static const gennc_synapses synapses[] = {
     {"S_0", {"delayed.gdl:17:14", "   17 |     synapses S[i] : P[0] -> P[i] {\n      |              ^~~~\n"},
      .source = 0, .target = 0, GENNC_BY_ROW, .host_init = -1, .build = 4,
+     .storage = GENNC_ROWS_SPARSE,
      .max_connections = 0, .input = 8, .ring = -1, .delay = 3, .delay_limit = 0},
     {"S_1", {"delayed.gdl:17:14", "   17 |     synapses S[i] : P[0] -> P[i] {\n      |              ^~~~\n"},
      .source = 0, .target = 1, GENNC_BY_ROW, .host_init = -1, .build = 5,
+     .storage = GENNC_ROWS_SPARSE,
      .max_connections = 0, .input = 9, .ring = -1, .delay = 7, .delay_limit = 0},
 };
 
@@ -68,35 +70,39 @@ static const gennc_route routes[] = {
     {.projection = 0, GENNC_ON_PRE, .list = 0, .delay = 1, .slack = 2u, .stage = 0, .call = 0},
 };
 
+static const gennc_recording recordings[] = {
+    {"P_1.spikes", .population = 1, .list = 0},
+};
+
 static const gennc_call calls[] = {
     {0, .first_binding = 0, 2, .serial = false}, // S_0 and 1 more from P_0: deliver_StaticPulseDendriticDelay
     {1, .first_binding = 2, 7, .serial = false}, // P_0: step_Cell
     {1, .first_binding = 9, 7, .serial = false}, // P_1: step_Cell
     {0, .first_binding = 16, 0, .serial = false}, // run block: perform_run
-    {0, .first_binding = 16, 2, .serial = false}, // S_0.connectivity: rows_FixedProbability
-    {0, .first_binding = 18, 2, .serial = false}, // S_1.connectivity: rows_FixedProbability
-    {1, .first_binding = 20, 1, .serial = false}, // S_0.g: init_Uniform
-    {1, .first_binding = 21, 1, .serial = false}, // S_1.g: init_Uniform
+    {0, .first_binding = 16, 2, .serial = false, .in_init_code = true}, // S_0.connectivity: rows_FixedProbability
+    {0, .first_binding = 18, 2, .serial = false, .in_init_code = true}, // S_1.connectivity: rows_FixedProbability
+    {1, .first_binding = 20, 1, .serial = false, .in_init_code = true}, // S_0.g: init_Uniform
+    {1, .first_binding = 21, 1, .serial = false, .in_init_code = true}, // S_1.g: init_Uniform
 };
 
 static const gennc_binding bindings[] = {
     // S_0 and 1 more from P_0
     {GENNC_BIND_ADDRESS, .index = 2}, // g_data
-    {GENNC_BIND_ADDRESS, .index = 8}, // inSyn_data
+    {GENNC_BIND_ADDRESS, .index = 8, .is_written = true}, // inSyn_data
     // P_0
-    {GENNC_BIND_ADDRESS, .index = 8}, // inSyn_data
+    {GENNC_BIND_ADDRESS, .index = 8, .is_written = true}, // inSyn_data
     {GENNC_BIND_KEY, .value.u = 7244727457145276526ul}, // key
     {GENNC_BIND_LENGTH, .index = 0}, // bias_length
     {GENNC_BIND_ADDRESS, .index = 0}, // bias_data
-    {GENNC_BIND_ADDRESS, .index = 1}, // V_data
+    {GENNC_BIND_ADDRESS, .index = 1, .is_written = true}, // V_data
     {GENNC_BIND_CONSTANT, .value.u = 1u}, // site
     {GENNC_BIND_CONSTANT, .value.f = 0.95122945f}, // decay
     // P_1
-    {GENNC_BIND_ADDRESS, .index = 9}, // inSyn_data
+    {GENNC_BIND_ADDRESS, .index = 9, .is_written = true}, // inSyn_data
     {GENNC_BIND_KEY, .value.u = 7244728556656904737ul}, // key
     {GENNC_BIND_LENGTH, .index = 4}, // bias_length
     {GENNC_BIND_ADDRESS, .index = 4}, // bias_data
-    {GENNC_BIND_ADDRESS, .index = 5}, // V_data
+    {GENNC_BIND_ADDRESS, .index = 5, .is_written = true}, // V_data
     {GENNC_BIND_CONSTANT, .value.u = 2u}, // site
     {GENNC_BIND_CONSTANT, .value.f = 0.955563f}, // decay
     // S_0.connectivity
@@ -144,6 +150,8 @@ static const gennc_model model = {
     .projection_count = 1,
     .routes = routes,
     .route_count = 1,
+    .recordings = recordings,
+    .recording_count = 1,
     .calls = calls,
     .call_count = 8,
     .bindings = bindings,

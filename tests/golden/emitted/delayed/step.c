@@ -56,7 +56,7 @@ static void step_Cell(const gennc_arg *args, gennc_work *work) {
         vmask then_ = live & vu32_ge(index_, vu32_splat(bias_length_));
         if (vmask_any(then_)) {
             const int lane = first_lane(then_);
-            work->fault = (gennc_fault){site_, {index_[lane], bias_length_}};
+            work->fault = (gennc_fault){site_, .values = {index_[lane], bias_length_}};
             return;
         }
         const vf32 entry_ = gather_f32(bias_data_, index_, live);

@@ -21,19 +21,18 @@ static const gennc_reduction list3[] = {
     {4, GENNC_SUM, .over_batch = false, .over_elements = true},
 };
 static const gennc_pass list4[] = {
-    {.call = 2, .batches = 8, .elements = 10, .sparse_group = -1, .cost = 3,
-     list2, 1},
-    {.call = 3, .batches = 8, .elements = 10, .sparse_group = -1, .cost = 18,
-     list3, 1},
-    {.call = 4, .batches = 8, .elements = 10, .sparse_group = -1, .cost = 32,
-     NULL, 0},
+    {GENNC_PASS_FLAT, .call = 2, .group = -1, .batches = 8, .elements = 10, .cost = 3,
+     .reductions = list2, 1},
+    {GENNC_PASS_FLAT, .call = 3, .group = -1, .batches = 8, .elements = 10, .cost = 18,
+     .reductions = list3, 1},
+    {GENNC_PASS_FLAT, .call = 4, .group = -1, .batches = 8, .elements = 10, .cost = 32},
 };
 static const gennc_reduction list5[] = {
     {5, GENNC_SUM, .over_batch = true, .over_elements = false},
 };
 static const gennc_pass list6[] = {
-    {.call = 5, .batches = 8, .elements = 10, .sparse_group = -1, .cost = 9,
-     list5, 1},
+    {GENNC_PASS_FLAT, .call = 5, .group = -1, .batches = 8, .elements = 10, .cost = 9,
+     .reductions = list5, 1},
 };
 static const gennc_buffer buffers[] = {
     {"Out.V", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 8, .elements = 10,
@@ -53,12 +52,13 @@ static const gennc_buffer buffers[] = {
 };
 
 static const gennc_population populations[] = {
-    {"Out", .size = 10, .call = 1, .cost = 18, .lists = 1, .recorded = false},
+    {"Out", .size = 10, .call = 1, .cost = 18, .lists = 1},
 };
 
 static const gennc_synapses synapses[] = {
     {"Loop", {"reducing.gdl:23:10", "   23 | synapses Loop : Out -> Out { weight_update = StaticPulse(g = 0.25); }\n      |          ^~~~\n"},
      .source = 0, .target = 0, GENNC_DENSE, .host_init = -1, .build = -1,
+     .storage = GENNC_ROWS_DENSE,
      .max_connections = 0, .input = 6, .ring = -1, .delay = -1, .delay_limit = 0},
 };
 
@@ -71,8 +71,8 @@ static const gennc_route routes[] = {
 };
 
 static const gennc_update_group update_groups[] = {
-    {"after_step", list4, 3, .derives = false},
-    {"measure", list6, 1, .derives = false},
+    {"after_step", list4, 3, .hidden = false, .derives = false},
+    {"measure", list6, 1, .hidden = false, .derives = false},
 };
 
 static const gennc_call calls[] = {
@@ -89,27 +89,27 @@ static const gennc_binding bindings[] = {
     // Loop
     {GENNC_BIND_ADDRESS, .index = 2}, // g_data
     {GENNC_BIND_STRIDE, .index = 6}, // inSyn_stride
-    {GENNC_BIND_ADDRESS, .index = 6}, // inSyn_data
+    {GENNC_BIND_ADDRESS, .index = 6, .is_written = true}, // inSyn_data
     // Out
     {GENNC_BIND_STRIDE, .index = 6}, // inSyn_stride
-    {GENNC_BIND_ADDRESS, .index = 6}, // inSyn_data
-    {GENNC_BIND_ADDRESS, .index = 0}, // V_data
+    {GENNC_BIND_ADDRESS, .index = 6, .is_written = true}, // inSyn_data
+    {GENNC_BIND_ADDRESS, .index = 0, .is_written = true}, // V_data
     {GENNC_BIND_ADDRESS, .index = 1}, // P_data
     // Soft, pass 1
     {GENNC_BIND_ADDRESS, .index = 0}, // V_data
-    {GENNC_BIND_ADDRESS, .index = 3}, // peak_data
+    {GENNC_BIND_ADDRESS, .index = 3, .is_written = true}, // peak_data
     // Soft, pass 2
     {GENNC_BIND_ADDRESS, .index = 0}, // V_data
     {GENNC_BIND_ADDRESS, .index = 3}, // peak_data
-    {GENNC_BIND_ADDRESS, .index = 4}, // total_data
+    {GENNC_BIND_ADDRESS, .index = 4, .is_written = true}, // total_data
     // Soft, pass 3
     {GENNC_BIND_ADDRESS, .index = 0}, // V_data
     {GENNC_BIND_ADDRESS, .index = 3}, // peak_data
     {GENNC_BIND_ADDRESS, .index = 4}, // total_data
-    {GENNC_BIND_ADDRESS, .index = 1}, // P_data
+    {GENNC_BIND_ADDRESS, .index = 1, .is_written = true}, // P_data
     // Average
     {GENNC_BIND_ADDRESS, .index = 1}, // P_data
-    {GENNC_BIND_ADDRESS, .index = 5}, // mean_data
+    {GENNC_BIND_ADDRESS, .index = 5, .is_written = true}, // mean_data
 };
 
 static const gennc_model model = {

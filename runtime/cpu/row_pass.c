@@ -1,0 +1,90 @@
+// A pass along a group's rows. The compiler has cut it into parts, each with partial results of its
+// own, so that it does not matter which thread takes which.
+#include "engine.h"
+
+#include <sys/param.h>
+
+enum { MOST_ROWS = 256, SYNAPSES_IN_ITEM = 4096 };
+
+// An item of work is one part of a few batch instances.
+typedef struct {
+    const gennc_pass *pass;
+    cpu_route rows;
+    gennc_work clock;
+    uint32_t instances;
+    uint64_t items;
+} cpu_walk;
+
+static gennc_stretch whole_row(const cpu_walk *walk, const uint64_t *start, const gennc_work *work,
+                               uint32_t pre) {
+    const cpu_route *rows = &walk->rows;
+    switch (rows->storage) {
+    case GENNC_ROWS_PADDED:
+        return (gennc_stretch){(uint64_t)pre * rows->stride, rows->lengths[pre], pre};
+    case GENNC_ROWS_DIAGONAL: return (gennc_stretch){0, rows->stride, pre};
+    case GENNC_ROWS_DENSE:
+    case GENNC_ROWS_BITS:
+        return (gennc_stretch){(uint64_t)pre * rows->row_length + work->first_post,
+                               work->post_count, pre};
+    default: return (gennc_stretch){start[pre], (uint32_t)(start[pre + 1] - start[pre]), pre};
+    }
+}
+
+static bool walk_rows(const cpu_share *share, const cpu_walk *walk, uint32_t first, uint32_t last,
+                      gennc_work work) {
+    const uint64_t *start = share->engine->groups[walk->rows.group].rows.start;
+    gennc_stretch stretches[MOST_ROWS];
+    for (uint32_t pre = first; pre < last; pre++)
+        stretches[pre - first] = whole_row(walk, start, &work, pre);
+    work.stretches = stretches;
+    work.stretch_count = last - first;
+    if (walk->rows.storage == GENNC_ROWS_MADE) {
+        cpu_links links;
+        if (!cpu_borrow_rows(share, walk->rows.group, first, last, &links)) return false;
+        links = cpu_links_from(links, -(ptrdiff_t)start[first]);
+        work.targets = links.other;
+        work.entries = links.entry;
+    }
+    for (; work.batch < work.batch_end; work.batch++)
+        if (!cpu_call_step(share->sim, walk->pass->call, 0, &work)) return false;
+    return true;
+}
+
+static void run_items(const cpu_share *share, void *context) {
+    const cpu_walk *walk = context;
+    const gennc_pass *pass = walk->pass;
+    const cpu_route *rows = &walk->rows;
+    const uint32_t at_once = rows->storage == GENNC_ROWS_MADE ? CPU_CHUNK_ROWS : MOST_ROWS;
+    for (uint64_t item = cpu_share_begin(share, walk->items);
+         item < cpu_share_end(share, walk->items); item++) {
+        gennc_work work = walk->clock;
+        cpu_aim_at_part(&work, rows, (uint32_t)(item % pass->parts));
+        work.batch = (uint32_t)(item / pass->parts) * walk->instances;
+        work.batch_end = MIN(work.batch + walk->instances, pass->batches);
+        work.first_post = pass->cuts_columns ? work.part * GENNC_COLUMNS_IN_PART : 0;
+        work.post_count = pass->cuts_columns ? MIN(GENNC_COLUMNS_IN_PART,
+                                                   rows->row_length - (uint32_t)work.first_post)
+                                             : rows->row_length;
+        const cpu_share own = {.index = pass->cuts_columns ? 0 : work.part,
+                               .count = pass->cuts_columns ? 1 : pass->parts};
+        const uint32_t end = (uint32_t)cpu_share_end(&own, rows->row_count);
+        for (uint32_t first = (uint32_t)cpu_share_begin(&own, rows->row_count); first < end;
+             first += at_once)
+            if (!walk_rows(share, walk, first, MIN(first + at_once, end), work)) return;
+    }
+}
+
+gennc_status cpu_row_pass(gennc_sim *sim, const gennc_pass *pass, gennc_work clock) {
+    cpu_walk walk = {pass, cpu_rows_of(sim, (uint32_t)pass->group), .clock = clock};
+    // However short, a row takes a vector and a fold.
+    const uint64_t synapses =
+        gennc_likely_synapses(sim, (uint32_t)pass->group) + 16 * (uint64_t)walk.rows.row_count;
+    walk.instances =
+        pass->holds_batch ? pass->batches : (uint32_t)(SYNAPSES_IN_ITEM / synapses) + 1;
+    walk.items = (uint64_t)pass->parts * ((pass->batches - 1) / walk.instances + 1);
+    const double cycles =
+        (double)synapses * pass->batches * (pass->cost + 2) / CPU_OPERATIONS_PER_CYCLE;
+    const unsigned threads =
+        sim->model->calls[pass->call].serial ? 1 : cpu_threads_for(sim->engine, cycles);
+    return cpu_parallel(sim, (unsigned)MIN(threads, walk.items), run_items, &walk);
+}
