@@ -292,6 +292,7 @@ generated/embedded_runtime.c: build-aux/embed.sh Makefile $(runtime_headers) $(r
 
 .DELETE_ON_ERROR:
 
+include python/python.mk
 include tests/tests.mk
 
 ## Benchmarks

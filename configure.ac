@@ -51,7 +51,7 @@ AC_DEFINE_UNQUOTED([SANITIZE_FLAGS], ["$SANITIZE_FLAGS"], [Flags that models sha
 AM_CONDITIONAL([SANITIZING], [test "$enable_sanitizers" = yes])
 
 dnl The first python3 on PATH is often a private one, without the system's packages.
-AC_ARG_VAR([PYTHON], [Python interpreter with pytest and NumPy, for the tests])
+AC_ARG_VAR([PYTHON], [Python interpreter, for the Python package and the tests])
 AC_MSG_CHECKING([for a python3 with pytest and NumPy])
 for candidate in python3 /usr/bin/python3; do
   AS_IF([test -z "$PYTHON" && $candidate -c 'import numpy; import pytest' 2>&AS_MESSAGE_LOG_FD],
@@ -59,6 +59,17 @@ for candidate in python3 /usr/bin/python3; do
 done
 AC_MSG_RESULT([${PYTHON:-no}])
 AS_IF([$PYTHON -c 'import xdist' 2>&AS_MESSAGE_LOG_FD], [AC_SUBST([PYTEST_JOBS], ['-n auto'])])
+
+dnl The buffer protocol joined the limited API in 3.11.
+AC_MSG_CHECKING([for the headers of Python 3.11 or later, to build the Python package])
+python_headers=$(${PYTHON:-python3} -c 'import sysconfig; print(sysconfig.get_path("include"))' \
+  2>&AS_MESSAGE_LOG_FD)
+AC_SUBST([PYTHON_CPPFLAGS], ["-DPy_LIMITED_API=0x030b0000 -DPY_SSIZE_T_CLEAN -isystem '$python_headers'"])
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#include "$python_headers/Python.h"
+                                    _Static_assert(PY_VERSION_HEX >= 0x030b0000, "too old");]])],
+  [build_python=yes], [build_python=no])
+AC_MSG_RESULT([$build_python])
+AM_CONDITIONAL([BUILD_PYTHON], [test "$build_python" = yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_CONFIG_FILES([tests/simt/nvcc], [chmod +x tests/simt/nvcc])

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,19 @@ def pytest_addoption(parser):
     add("--gpu", action="store_true", help="run CUDA on a real device, not the SIMT executor")
     add("--require-nvcc", action="store_true", help="fail, not skip, where there is no nvcc")
     add("--update-golden", action="store_true", help="rewrite the golden files")
+
+
+def build_tree_of(config):
+    return config.getoption("gennc").resolve().parent
+
+
+def pytest_configure(config):
+    """Makes `import gennc` find the package of the build tree, in the tests and their children."""
+    packages = str(build_tree_of(config) / "site-packages")
+    sys.path.insert(0, packages)
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [packages, os.getenv("PYTHONPATH")]))
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+    os.environ.setdefault("GENNC_CACHE", str(build_tree_of(config) / "tests/cache"))
 
 
 def pytest_collection_modifyitems(config, items):
@@ -41,13 +55,13 @@ def pytest_unconfigure(config):
 
 @pytest.fixture(scope="session")
 def build_tree(pytestconfig):
-    return pytestconfig.getoption("gennc").resolve().parent
+    return build_tree_of(pytestconfig)
 
 
 @pytest.fixture
-def gennc(pytestconfig, build_tree, tmp_path):
+def gennc(pytestconfig, tmp_path):
     environment = {
-        "GENNC_CACHE": os.environ.get("GENNC_CACHE", str(build_tree / "tests/cache")),
+        "GENNC_CACHE": os.environ["GENNC_CACHE"],
         "GENNC_CUDA_EMULATE": "0" if pytestconfig.getoption("gpu") else "1",
     }
     return Workspace(pytestconfig.getoption("gennc").resolve(), tmp_path, environment)

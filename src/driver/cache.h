@@ -1,4 +1,5 @@
-// The programs that `gennc run` has built: a folder for each, named by a digest of what went in.
+// What `gennc run` and `gennc build` have made: a folder for each model, named by a digest of what
+// went in.
 #ifndef GENNC_DRIVER_CACHE_H
 #define GENNC_DRIVER_CACHE_H
 

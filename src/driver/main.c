@@ -27,6 +27,8 @@ static void process_model(Diagnostics *diagnostics, const Options *options) {
     complete_package(diagnostics->arena, &package);
     if (options->command == COMMAND_RUN)
         run_package(diagnostics, &package, options->program_arguments);
+    else if (options->command == COMMAND_BUILD)
+        print_library_path(diagnostics, &package);
     else
         generate(diagnostics, options, &package, sources);
 }

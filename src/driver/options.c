@@ -7,6 +7,7 @@
 const char usage[] =
     "Usage: gennc MODEL.gdl -o DIR    write sources and a Makefile into DIR\n"
     "       gennc run MODEL.gdl       compile, build and run\n"
+    "       gennc build MODEL.gdl     build the shared library, and print its path\n"
     "       gennc check MODEL.gdl     only report errors\n"
     "       gennc explain MODEL.gdl   show shapes, memory, kernels and strategies\n"
     "\n"
@@ -34,8 +35,8 @@ const char usage[] =
     "\n"
     "  --help, --version\n"
     "\n"
-    "run keeps built programs in $GENNC_CACHE, $XDG_CACHE_HOME/gennc or ~/.cache/gennc, and\n"
-    "honours CC, CFLAGS, LDFLAGS and NVCC.\n"
+    "run and build keep their work in $GENNC_CACHE, $XDG_CACHE_HOME/gennc or ~/.cache/gennc,\n"
+    "and honour CC, CFLAGS, LDFLAGS and NVCC.\n"
     "Exit status: 0, 1 for an error in the model or its data, 2 for wrong usage.\n";
 
 enum { OPERAND = 1, BACKEND = 256, ARCH, STRATEGY, FOR_PROGRAM, VERSION_OPTION };
@@ -54,8 +55,10 @@ static const struct option long_options[] = {
     {0},
 };
 
-static const char *const command_names[] = {
-    [COMMAND_RUN] = "run", [COMMAND_CHECK] = "check", [COMMAND_EXPLAIN] = "explain"};
+static const char *const command_names[] = {[COMMAND_RUN] = "run",
+                                            [COMMAND_BUILD] = "build",
+                                            [COMMAND_CHECK] = "check",
+                                            [COMMAND_EXPLAIN] = "explain"};
 
 typedef struct {
     Diagnostics *diagnostics;

@@ -1,4 +1,4 @@
-// A cache entry is complete once the program has been moved out of its build folder.
+// A product is complete once it has been moved out of its build folder, into the cache entry.
 #include "driver/run.h"
 
 #include "driver/build_key.h"
@@ -21,6 +21,7 @@ typedef struct {
     Diagnostics *diagnostics;
     Arena *arena;
     const Package *package;
+    const char *product;  // the target to make
     const char *emulator; // the folder of the stand-in for nvcc, or NULL
     const char *folder, *log;
 } Build;
@@ -69,7 +70,7 @@ static char **make_command(const Build *build) {
     PUSH(arena, words, arena_format(arena, "--directory=%s", build->folder));
     // The path goes by way of the environment, so that neither make nor the shell interprets it.
     if (build->emulator) PUSH(arena, words, "NVCC=\"$$GENNC_EMULATOR/nvcc\"");
-    PUSH(arena, words, build->package->name);
+    PUSH(arena, words, build->product);
     return as_vector(arena, words);
 }
 
@@ -102,20 +103,32 @@ static bool run_make(const Build *build) {
     return false;
 }
 
-static bool build_program(Build *build, const char *entry, const char *program) {
+static bool keep(const Build *build, const char *entry, const char *file) {
+    const char *kept = join_path(build->arena, entry, file);
+    return rename(join_path(build->arena, build->folder, file), kept) == 0 ||
+           report_system_error(build->diagnostics, "write", kept);
+}
+
+static bool build_product(Build *build, const char *entry) {
     build->folder = join_path(build->arena, entry, "being-built");
     build->log = join_path(build->arena, build->folder, "make.log");
     remove_tree(build->folder);
     Staging staging = {.diagnostics = build->diagnostics};
     if (!write_folder(&staging, build->folder, build->package) || !run_make(build)) return false;
-    if (rename(join_path(build->arena, build->folder, build->package->name), program) != 0)
-        return report_system_error(build->diagnostics, "write", program);
+    const char *manifest = arena_format(build->arena, "%s.json", build->package->name);
+    if (!keep(build, entry, manifest) || !keep(build, entry, build->product)) return false;
     remove_tree(build->folder);
     return true;
 }
 
-// The path of the program, in an entry that is locked, or NULL.
-static const char *cached_program(Build *build) {
+// The path of the product, in an entry that is locked, or NULL.
+static const char *cached_product(Diagnostics *diagnostics, const Package *package,
+                                  const char *product) {
+    Build *build = &(Build){.diagnostics = diagnostics,
+                            .arena = diagnostics->arena,
+                            .package = package,
+                            .product = product};
+    if (!find_emulator(build)) return NULL;
     const char *key = build_key(build->arena, build->package, build->emulator);
     const char *cache = cache_location(build->diagnostics);
     const char *entry = cache ? cache_lock_entry(build->diagnostics, cache, key) : NULL;
@@ -123,21 +136,26 @@ static const char *cached_program(Build *build) {
         report_help(build->diagnostics, "set GENNC_CACHE to a folder that gennc may build in");
         return NULL;
     }
-    const char *program = join_path(build->arena, entry, build->package->name);
-    if (access(program, F_OK) == 0) return program;
+    const char *path = join_path(build->arena, entry, product);
+    if (access(path, F_OK) == 0) return path;
     cache_trim(build->arena, cache);
-    return build_program(build, entry, program) ? program : NULL;
+    return build_product(build, entry) ? path : NULL;
 }
 
 void run_package(Diagnostics *diagnostics, const Package *package, Strings arguments) {
-    Build build = {.diagnostics = diagnostics, .arena = diagnostics->arena, .package = package};
-    const char *program = find_emulator(&build) ? cached_program(&build) : NULL;
+    const char *program = cached_product(diagnostics, package, package->name);
     if (!program) return;
 
     Strings words = {0};
-    PUSH(build.arena, words, package->name);
+    PUSH(diagnostics->arena, words, package->name);
     EACH (argument, arguments)
-        PUSH(build.arena, words, *argument);
-    execv(program, as_vector(build.arena, words));
+        PUSH(diagnostics->arena, words, *argument);
+    execv(program, as_vector(diagnostics->arena, words));
     report_system_error(diagnostics, "start", program);
+}
+
+void print_library_path(Diagnostics *diagnostics, const Package *package) {
+    const char *name = arena_format(diagnostics->arena, "lib%s.so", package->name);
+    const char *library = cached_product(diagnostics, package, name);
+    if (library) puts(library);
 }

@@ -1,0 +1,224 @@
+"""A model's simulation, read and written as NumPy arrays."""
+
+import math
+import operator
+import os
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, Self, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from .compiler import Build, Define, StrPath, build
+from .errors import ArgumentError, UnknownNameError
+
+SPIKE = np.dtype([("time", np.float64), ("batch", np.uint32), ("neuron", np.uint32)])
+
+
+class Variable(NamedTuple):
+    """The form that a variable has at present."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+
+def _numbers(name: str, values: ArrayLike) -> NDArray[Any]:
+    """The values as an array that the C API can take."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf":
+        raise ArgumentError(f"`{name}` takes real numbers of up to 64 bits, not {array.dtype}")
+    native = array.dtype.char if array.dtype.char not in "eg" else "d"  # half and long double
+    return np.require(array, np.dtype(native), ["C_CONTIGUOUS", "ALIGNED"])
+
+
+def _whole_number(name: str, value: SupportsIndex, least: int, bits: int) -> int:
+    number = operator.index(value)
+    if not least <= number < 2**bits:
+        raise ArgumentError(f"{name} must be from {least} to {2**bits - 1}, not {number}")
+    return number
+
+
+def _release(handle: _native.Handle | None, scratch: Path | None) -> None:
+    try:
+        if handle:
+            handle.close()
+    finally:
+        if scratch:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+class Simulation:
+    """One instance of a compiled model. `load` makes it."""
+
+    def __init__(
+        self,
+        model: Build,
+        *,
+        threads: int | None = None,
+        seed: int | None = None,
+        results: StrPath | None = None,
+        overwrite: bool = False,
+        arrays: Mapping[str, ArrayLike] | None = None,
+    ) -> None:
+        self._scratch = Path(tempfile.mkdtemp(prefix="gennc-")) if results is None else None
+        self.results = self._scratch or Path(results or "").absolute()
+        self.manifest = model.manifest
+        try:
+            self._handle, names = _native.create(
+                os.fsencode(model.library),
+                f"{model.manifest['name']}_model",
+                0 if threads is None else _whole_number("threads", threads, 1, 12),
+                None if seed is None else _whole_number("seed", seed, 0, 64),
+                os.fsencode(self.results),
+                overwrite,
+                tuple((name, _numbers(name, values)) for name, values in (arrays or {}).items()),
+            )
+        except BaseException:
+            _release(None, self._scratch)
+            raise
+        self._finalizer = weakref.finalize(self, _release, self._handle, self._scratch)
+        self.names = tuple(names)
+        self._name_set = frozenset(names)
+
+    def step(self, n: SupportsIndex = 1) -> None:
+        """Takes `n` steps. Ctrl-C stops it between two steps, and the simulation can go on."""
+        self._handle.step(n)
+
+    def update(self, group: str) -> None:
+        """Runs a group of custom updates."""
+        try:
+            self._handle.update(group)
+        except ArgumentError as error:
+            if group in self.manifest["update_groups"]:
+                raise
+            raise UnknownNameError(*error.args) from None
+
+    def run(self) -> None:
+        """Performs the model's run block."""
+        sys.stdout.flush()  # the model prints past Python's buffer
+        self._handle.run()
+
+    @property
+    def time(self) -> float:
+        """The clock, in ms. Setting it, to a multiple of dt, changes nothing else."""
+        return self._handle.time()
+
+    @time.setter
+    def time(self, time: float) -> None:
+        self._handle.set_time(time)
+
+    def describe(self, name: str) -> Variable:
+        shape, dtype = self._handle.describe(name)
+        return Variable(shape, np.dtype(dtype))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._name_set
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        """A copy of a variable."""
+        handle = self._handle
+        while True:  # again only if another thread has changed the shape in between
+            out = np.empty(*handle.describe(name))
+            if handle.read(name, out):
+                return out
+
+    def read(self, name: str, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """Copies a variable to `out`, which has its shape or is flat, in the type of `out`."""
+        if out is None:
+            return self[name]
+        if not self._handle.read(name, out):
+            raise ArgumentError(
+                f"to hold `{name}`, out must be a writable, C-contiguous array of numbers, with "
+                f"shape {self.describe(name).shape} or flat"
+            )
+        return out
+
+    def __setitem__(self, name: str, values: ArrayLike) -> None:
+        """Writes a variable. Flat values are as gennc_set takes them; others are broadcast."""
+        array = np.asarray(values)
+        if not self._handle.write(name, array):
+            self._handle.write(name, self._flatten(name, _numbers(name, array)))
+
+    def _flatten(self, name: str, array: NDArray[Any]) -> NDArray[Any]:
+        if array.ndim == 1:
+            return array
+        whole = np.empty(self._handle.describe(name)[0], array.dtype)
+        try:
+            whole[...] = array
+        except ValueError:
+            raise ArgumentError(
+                f"`{name}` has shape {whole.shape}, which values of shape {array.shape} do not fit"
+            ) from None
+        return whole.ravel()
+
+    def spike_count(self, population: str) -> int:
+        """The number of spikes recorded so far."""
+        return self._handle.spike_count(population)
+
+    def spikes(self, population: str, first: int = 0) -> NDArray[np.void]:
+        """The recorded spikes from index `first` on, with fields time, batch and neuron."""
+        count = self._handle.spike_count(population)
+        if not 0 <= first <= count:
+            raise ArgumentError(f"`{population}` has {count} spikes, so first cannot be {first}")
+        spikes = np.empty(count - first, SPIKE)
+        self._handle.read_spikes(population, spikes, first)
+        return spikes
+
+    def recording(self, name: str) -> NDArray[Any]:
+        """The samples of a recorded variable so far, with the sample as the first axis."""
+        self.describe(name)
+        self.flush()
+        try:
+            samples: NDArray[Any] = np.load(self.results / f"{name}.record.npy")
+        except FileNotFoundError:
+            raise UnknownNameError(
+                f"`{name}` has no recording; that takes `record {name};` in the model, and a step"
+            ) from None
+        return samples
+
+    def flush(self) -> None:
+        """Waits for work in progress, raises its fault and makes the result files whole."""
+        self._handle.flush()
+
+    def close(self) -> None:
+        """Flushes, and frees the simulation. Closing it again does nothing."""
+        self._finalizer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def load(
+    path: StrPath,
+    backend: str = "c",
+    defines: Mapping[str, Define] | None = None,
+    threads: int | None = None,
+    seed: int | None = None,
+    results: StrPath | None = None,
+    overwrite: bool = False,
+    arrays: Mapping[str, ArrayLike] | None = None,
+    *,
+    import_paths: Iterable[StrPath] = (),
+    strategies: Mapping[str, str] | None = None,
+) -> Simulation:
+    """Compiles the model in a GDL file, builds it unless it is cached, and creates its network."""
+    model = build(path, backend, defines, import_paths, strategies)
+    return Simulation(
+        model, threads=threads, seed=seed, results=results, overwrite=overwrite, arrays=arrays
+    )
