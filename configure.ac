@@ -25,9 +25,13 @@ m4_ifndef([PKG_PROG_PKG_CONFIG],
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [GENNC_MISSING([pkg-config], [pkg-config])])
 PKG_CHECK_MODULES([JANSSON], [jansson], [], [GENNC_MISSING([Jansson], [libjansson-dev])])
-PKG_CHECK_MODULES([CHECK], [check], [], [GENNC_MISSING([Check], [check])])
-AC_CHECK_HEADER([Random123/philox.h], [],
-  [GENNC_MISSING([Random123, which the tests need,], [librandom123-dev])])
+
+AC_ARG_ENABLE([tests],
+  [AS_HELP_STRING([--disable-tests], [do without the libraries that only make check needs])])
+AS_IF([test "$enable_tests" != no],
+  [PKG_CHECK_MODULES([CHECK], [check], [], [GENNC_MISSING([Check], [check])])
+   AC_CHECK_HEADER([Random123/philox.h], [],
+     [GENNC_MISSING([Random123, which the tests need,], [librandom123-dev])])])
 
 AC_CHECK_HEADER([csv.h], [], [GENNC_MISSING([libcsv], [libcsv-dev])])
 
@@ -60,16 +64,20 @@ done
 AC_MSG_RESULT([${PYTHON:-no}])
 AS_IF([$PYTHON -c 'import xdist' 2>&AS_MESSAGE_LOG_FD], [AC_SUBST([PYTEST_JOBS], ['-n auto'])])
 
+AC_ARG_ENABLE([python],
+  [AS_HELP_STRING([--enable-python], [build the Python package (default: if there are headers)])])
 dnl The buffer protocol joined the limited API in 3.11.
-AC_MSG_CHECKING([for the headers of Python 3.11 or later, to build the Python package])
-python_headers=$(${PYTHON:-python3} -c 'import sysconfig; print(sysconfig.get_path("include"))' \
+AC_MSG_CHECKING([for the headers of Python 3.11 or later])
+python_headers=$("${PYTHON:-python3}" -c 'import sysconfig; print(sysconfig.get_path("include"))' \
   2>&AS_MESSAGE_LOG_FD)
 AC_SUBST([PYTHON_CPPFLAGS], ["-DPy_LIMITED_API=0x030b0000 -DPY_SSIZE_T_CLEAN -isystem '$python_headers'"])
 AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#include "$python_headers/Python.h"
                                     _Static_assert(PY_VERSION_HEX >= 0x030b0000, "too old");]])],
-  [build_python=yes], [build_python=no])
-AC_MSG_RESULT([$build_python])
-AM_CONDITIONAL([BUILD_PYTHON], [test "$build_python" = yes])
+  [has_python=yes], [has_python=no])
+AC_MSG_RESULT([$has_python])
+AS_IF([test "$enable_python" = yes && test "$has_python" = no],
+  [GENNC_MISSING([Python.h of 3.11 or later], [python3-dev])])
+AM_CONDITIONAL([BUILD_PYTHON], [test "${enable_python:-$has_python}" = yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_CONFIG_FILES([tests/simt/nvcc], [chmod +x tests/simt/nvcc])

@@ -2,7 +2,7 @@
 
 python_files := $(shell cd $(srcdir) && find python/gennc -name '*.py' -o -name '*.pyi') \
 	python/gennc/py.typed
-EXTRA_DIST += $(python_files)
+EXTRA_DIST += $(python_files) python/hatch_build.py
 
 if BUILD_PYTHON
 # To automake the extension is a program, which spares us libtool.

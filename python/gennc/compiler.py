@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,8 +58,6 @@ def build(
         raise ArgumentError(diagnostics)
     if result.returncode != 0:
         raise CompileError(diagnostics or f"gennc ended with status {result.returncode}")
-    if diagnostics:
-        warnings.warn(diagnostics, stacklevel=3)
     library = Path(os.fsdecode(result.stdout).removesuffix("\n"))
     manifest = library.with_name(library.stem.removeprefix("lib") + ".json")
     return Build(library, json.loads(manifest.read_bytes()))
