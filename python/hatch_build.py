@@ -27,10 +27,12 @@ def make_package(tree: Path) -> Path:
         ["./configure", "--enable-python", "--disable-tests", f"PYTHON={sys.executable}"],
         ["make", f"--jobs={len(os.sched_getaffinity(0))}"],
     ):
-        if not shutil.which(command[0]) and not (tree / command[0]).exists():
+        if "/" not in command[0] and not shutil.which(command[0]):
             sys.exit(f"{command[0]} is missing; README.md lists what building gennc needs")
         subprocess.run(command, cwd=tree, env={"CFLAGS": "-O2", **os.environ}, check=True)
-    return tree / "site-packages/gennc"
+    package = tree / "site-packages/gennc"
+    (package / ".dirstamp").unlink()  # automake's
+    return package
 
 
 class AutotoolsBuild(BuildHookInterface[Any]):

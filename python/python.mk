@@ -2,7 +2,7 @@
 
 python_files := $(shell cd $(srcdir) && find python/gennc -name '*.py' -o -name '*.pyi') \
 	python/gennc/py.typed
-EXTRA_DIST += $(python_files) python/hatch_build.py
+EXTRA_DIST += $(python_files) python/hatch_build.py models/benchmarks/calls
 
 if BUILD_PYTHON
 # To automake the extension is a program, which spares us libtool.
@@ -31,4 +31,9 @@ site-packages/gennc/gennc: gennc$(EXEEXT)
 	$(link)
 
 CLEANFILES += $(package_links)
+
+.PHONY: bench-python
+bench-python: all
+	PYTHONPATH=site-packages $(or $(PYTHON),python3) -B \
+		$(srcdir)/models/benchmarks/calls/time_calls.py
 endif

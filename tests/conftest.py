@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -24,6 +25,10 @@ def build_tree_of(config):
     return config.getoption("gennc").resolve().parent
 
 
+def has_package(config):
+    return (build_tree_of(config) / "site-packages/gennc").exists()
+
+
 def pytest_configure(config):
     """Makes `import gennc` find the package of the build tree, in the tests and their children."""
     packages = str(build_tree_of(config) / "site-packages")
@@ -31,6 +36,11 @@ def pytest_configure(config):
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [packages, os.getenv("PYTHONPATH")]))
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
     os.environ.setdefault("GENNC_CACHE", str(build_tree_of(config) / "tests/cache"))
+
+
+def pytest_ignore_collect(collection_path, config):
+    needs_package = collection_path.name.startswith(("test_python", "test_pygenn"))
+    return True if needs_package and not has_package(config) else None
 
 
 def pytest_collection_modifyitems(config, items):
@@ -50,6 +60,8 @@ def pytest_unconfigure(config):
         passed, failed, errors = (
             len(reporter.stats.get(outcome, ())) for outcome in ("passed", "failed", "error")
         )
+        if not has_package(config):
+            reporter.write_line("The Python package was not built, so its tests were left out.")
         reporter.write_line(f"{passed} passed, {failed + errors} failed")
 
 
@@ -65,6 +77,26 @@ def gennc(pytestconfig, tmp_path):
         "GENNC_CUDA_EMULATE": "0" if pytestconfig.getoption("gpu") else "1",
     }
     return Workspace(pytestconfig.getoption("gennc").resolve(), tmp_path, environment)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def preloaded():
+    """What a sanitized build preloads into Python. Compilers must not inherit it."""
+    return os.environ.pop("LD_PRELOAD", "")
+
+
+@pytest.fixture
+def python(gennc, preloaded):
+    """Runs Python in the workspace. To load CUDA built for the executor, it must be `sanitized`."""
+
+    def run(*arguments, status=0, sanitized=False):
+        libraries = preloaded
+        if sanitized and gennc.environment["GENNC_CUDA_EMULATE"] == "1":
+            libraries = subprocess.getoutput("c++ -print-file-name=libasan.so") + " libstdc++.so.6"
+        env = {"LD_PRELOAD": libraries, "ASAN_OPTIONS": "exitcode=99:detect_leaks=0"}
+        return gennc.execute(sys.executable, *arguments, status=status, env=env)
+
+    return run
 
 
 @pytest.fixture(params=["c", pytest.param("cuda", marks=pytest.mark.cuda)])

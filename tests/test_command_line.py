@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -246,6 +247,18 @@ def test_cache(gennc):
     gennc.write("net.gdl", NET.replace("step(3)", "step(4)"))
     assert run().stdout == "P.n = [8]\n"
     assert len(programs()) == 2
+
+
+def test_build_shares_the_cache_with_run(gennc):
+    env = {"GENNC_CACHE": str(gennc.folder / "cache")}
+    library = Path(gennc("build", "net.gdl", env=env).stdout.removesuffix("\n"))
+    assert library.name == "libnet.so"
+    assert json.loads(library.with_name("net.json").read_text())["name"] == "net"
+    built = library.stat().st_mtime_ns
+    assert gennc("run", "net.gdl", env=env).stdout == "P.n = [6]\n"
+    assert library.with_name("net").exists()
+    assert gennc("build", "net.gdl", env=env).stdout == f"{library}\n"
+    assert library.stat().st_mtime_ns == built
 
 
 def test_unusable_cache(gennc):

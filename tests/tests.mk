@@ -33,23 +33,30 @@ EXTRA_DIST += pyproject.toml tests/README.md tests/api tests/cases tests/golden
 
 # The tests read every example and every page of the manual, so all of them travel.
 dist-hook:
-	cd $(srcdir) && cp -p --parents tests/*.py README.md docs/*.md \
+	cd $(srcdir) && cp -p --parents tests/*.py README.md docs/*.md docs/*.png \
 		models/*.gdl models/benchmarks/*.gdl "$(abs_builddir)/$(distdir)"
 
 AM_MAKEFLAGS = --no-print-directory
 AM_DISTCHECK_CONFIGURE_FLAGS = PYTHON='$(PYTHON)'
 
+# ASan must be in Python from the start, and must find there the C++ exceptions of matplotlib.
+# Python does not free everything at exit.
+asan_libraries = $(shell $(CC) -print-file-name=libasan.so) libstdc++.so.6
+if SANITIZING
+python_environment = LD_PRELOAD='$(asan_libraries)' ASAN_OPTIONS=detect_leaks=0
+endif
+
 # PYTEST_ADDOPTS='-k softmax' selects tests.
 pytest = @test -n '$(PYTHON)' || { echo >&2 'The tests need pytest and NumPy (on Debian or' \
 	'Ubuntu: apt install python3-pytest python3-pytest-xdist python3-numpy).' \
 	'Install them, then run configure again.'; exit 1; }; \
-	$(PYTHON) -B -m pytest -q $(PYTEST_JOBS) --gennc=gennc$(EXEEXT)
+	$(python_environment) $(PYTHON) -B -m pytest -q $(PYTEST_JOBS) --gennc=gennc$(EXEEXT)
 
 check-local:
 	$(pytest) $(srcdir)/tests
 
 .PHONY: check-gpu update-golden
-check-gpu: gennc$(EXEEXT)
+check-gpu: all
 	$(pytest) --gpu -m cuda $(srcdir)/tests
 
 update-golden: gennc$(EXEEXT)

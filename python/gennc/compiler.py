@@ -1,6 +1,7 @@
 """Turns a model into a shared library, by way of the gennc command and its cache."""
 
 import json
+import math
 import os
 import subprocess
 from collections.abc import Iterable, Mapping
@@ -9,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .errors import ArgumentError, CompileError
 
 StrPath = str | os.PathLike[str]
-Define = str | bool | int | float | np.generic | os.PathLike[str]
+Define = ArrayLike | os.PathLike[str]
 
 _COMMAND = Path(__file__).with_name("gennc")
 _EXIT_USAGE = 2
@@ -27,12 +29,24 @@ class Build:
     manifest: dict[str, Any]
 
 
+def _as_gdl(value: object) -> str:
+    match value:
+        case np.ndarray() | np.generic():
+            return _as_gdl(value.tolist())
+        case list() | tuple() | range():
+            return f"[{', '.join(map(_as_gdl, value))}]"
+        case bool():
+            return "true" if value else "false"
+        case float() if not math.isfinite(value):
+            return str(value).upper().replace("INF", "INFINITY")
+        case _:
+            return str(value)
+
+
 def _define(name: str, value: Define) -> str:
     if "=" in name:
         raise ArgumentError(f"`{name}` is not a name that a model can define")
-    if isinstance(value, bool | np.bool_):
-        value = "true" if value else "false"
-    return f"-D{name}={value}"
+    return f"-D{name}={_as_gdl(value)}"
 
 
 def build(
@@ -58,6 +72,6 @@ def build(
         raise ArgumentError(diagnostics)
     if result.returncode != 0:
         raise CompileError(diagnostics or f"gennc ended with status {result.returncode}")
-    library = Path(os.fsdecode(result.stdout).removesuffix("\n"))
+    library = Path(os.fsdecode(result.stdout).removesuffix("\n")).absolute()
     manifest = library.with_name(library.stem.removeprefix("lib") + ".json")
     return Build(library, json.loads(manifest.read_bytes()))

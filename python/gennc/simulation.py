@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 import tempfile
+import warnings
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -19,6 +20,7 @@ from .compiler import Build, Define, StrPath, build
 from .errors import ArgumentError, UnknownNameError
 
 SPIKE = np.dtype([("time", np.float64), ("batch", np.uint32), ("neuron", np.uint32)])
+_MOST_THREADS = 4096
 
 
 class Variable(NamedTuple):
@@ -38,23 +40,26 @@ def _numbers(name: str, values: ArrayLike) -> NDArray[Any]:
     if array.dtype.kind not in "biuf":
         raise ArgumentError(f"`{name}` takes real numbers of up to 64 bits, not {array.dtype}")
     native = array.dtype.char if array.dtype.char not in "eg" else "d"  # half and long double
-    return np.require(array, np.dtype(native), ["C_CONTIGUOUS", "ALIGNED"])
+    return array.astype(native, order="C", copy=not array.flags.aligned)
 
 
-def _whole_number(name: str, value: SupportsIndex, least: int, bits: int) -> int:
+def _whole_number(name: str, value: SupportsIndex, least: int, most: int) -> int:
     number = operator.index(value)
-    if not least <= number < 2**bits:
-        raise ArgumentError(f"{name} must be from {least} to {2**bits - 1}, not {number}")
+    if not least <= number <= most:
+        raise ArgumentError(f"{name} must be from {least} to {most}, not {number}")
     return number
 
 
-def _release(handle: _native.Handle | None, scratch: Path | None) -> None:
+def _remove(scratch: Path | None) -> None:
+    if scratch:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _release(handle: _native.Handle, scratch: Path | None) -> None:
     try:
-        if handle:
-            handle.close()
+        handle.close()
     finally:
-        if scratch:
-            shutil.rmtree(scratch, ignore_errors=True)
+        _remove(scratch)
 
 
 class Simulation:
@@ -70,21 +75,23 @@ class Simulation:
         overwrite: bool = False,
         arrays: Mapping[str, ArrayLike] | None = None,
     ) -> None:
-        self._scratch = Path(tempfile.mkdtemp(prefix="gennc-")) if results is None else None
-        self.results = self._scratch or Path(results or "").absolute()
+        if results == "":
+            raise ArgumentError("results must name a folder, or be None")
+        self.results = Path(results or tempfile.mkdtemp(prefix="gennc-")).absolute()
+        self._scratch = None if results else self.results
         self.manifest = model.manifest
         try:
             self._handle, names = _native.create(
                 os.fsencode(model.library),
                 f"{model.manifest['name']}_model",
-                0 if threads is None else _whole_number("threads", threads, 1, 12),
-                None if seed is None else _whole_number("seed", seed, 0, 64),
+                0 if threads is None else _whole_number("threads", threads, 1, _MOST_THREADS),
+                None if seed is None else _whole_number("seed", seed, 0, 2**64 - 1),
                 os.fsencode(self.results),
                 overwrite,
                 tuple((name, _numbers(name, values)) for name, values in (arrays or {}).items()),
             )
         except BaseException:
-            _release(None, self._scratch)
+            _remove(self._scratch)
             raise
         self._finalizer = weakref.finalize(self, _release, self._handle, self._scratch)
         self.names = tuple(names)
@@ -107,6 +114,12 @@ class Simulation:
         """Performs the model's run block."""
         sys.stdout.flush()  # the model prints past Python's buffer
         self._handle.run()
+        if self._scratch and any((self._scratch / f"{name}.npy").exists() for name in self):
+            warnings.warn(
+                f"the run block saved to {self._scratch}, which closing the simulation removes; "
+                "to keep the files, give load() a folder as results=",
+                stacklevel=2,
+            )
 
     @property
     def time(self) -> float:
