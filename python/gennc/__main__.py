@@ -66,6 +66,8 @@ def _plot(arguments: argparse.Namespace) -> None:
     figure = pyplot.figure(layout="constrained")
     draw(figure, results, view, manifest)
     if arguments.show:
+        if not figure.canvas.required_interactive_framework:
+            sys.exit("error: matplotlib cannot open a window here; leave out --show")
         pyplot.show()
     else:
         output = arguments.output or results.folder / "plot.png"

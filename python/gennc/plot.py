@@ -58,14 +58,15 @@ def _time_step(trains: list[Train]) -> float:
     return float(gaps.min()) if len(gaps) else 1.0
 
 
-def _bin_edges(trains: list[Train], view: View, dt: float) -> NDArray[np.floating[Any]]:
+def _bin_edges(trains: list[Train], view: View, dt: float) -> NDArray[np.float64]:
     """Bins hold whole steps, or the rate would show a beat that is not there."""
     last = max(float(train.times.max(initial=view.start)) for train in trains)
     first = round(view.start / dt)
     steps = max(1, round((last + dt if view.stop is None else view.stop) / dt) - first)
     width = math.ceil(steps / _RATE_BINS) if view.bin is None else max(1, round(view.bin / dt))
-    starts = np.arange(max(1, steps // width)) * width  # the last bin takes the remainder
-    return (first - 0.5 + np.append(starts, steps)) * dt
+    starts = np.arange(max(1, steps // width)) * float(width)  # the last takes the remainder
+    edges: NDArray[np.float64] = (first - 0.5 + np.append(starts, float(steps))) * dt
+    return edges
 
 
 def _legend(axes: Axes) -> None:
@@ -90,7 +91,7 @@ def _draw_raster(axes: Axes, trains: list[Train], view: View) -> None:
     axes.set_ylim(len(trains), 0)
 
 
-def _draw_rates(axes: Axes, trains: list[Train], edges: NDArray[np.floating[Any]]) -> None:
+def _draw_rates(axes: Axes, trains: list[Train], edges: NDArray[np.float64]) -> None:
     seconds = np.diff(edges) / 1000
     for train in trains:
         per_neuron = np.histogram(train.times, edges)[0] / train.size
@@ -104,10 +105,11 @@ def _draw_rates(axes: Axes, trains: list[Train], edges: NDArray[np.floating[Any]
 def _draw_traces(axes: Axes, name: str, samples: NDArray[Any]) -> None:
     shape = samples.shape[1:]
     count = math.prod(shape)
+    columns = samples.reshape(len(samples), count)
     numbers = np.arange(1, len(samples) + 1)
     for flat in np.linspace(0, count - 1, min(count, _MOST_TRACES), dtype=int):
         index = [int(position) for position in np.unravel_index(flat, shape)]
-        axes.plot(numbers, samples[:, *index], linewidth=0.8, label=str(index))
+        axes.plot(numbers, columns[:, flat], linewidth=0.8, label=str(index))
     axes.set(xlabel="sample", ylabel=name)
     axes.margins(x=0)
     if count > 1:

@@ -34,13 +34,17 @@ class Variable(NamedTuple):
         return math.prod(self.shape)
 
 
-def _numbers(name: str, values: ArrayLike) -> NDArray[Any]:
-    """The values as an array that the C API can take."""
-    array = np.asarray(values)
-    if array.dtype.kind not in "biuf":
+def _native_type(name: str, array: NDArray[Any]) -> str:
+    """The type in which the C API can take these values."""
+    code = array.dtype.char
+    if code not in "?bBhHiIlLqQefdg":
         raise ArgumentError(f"`{name}` takes real numbers of up to 64 bits, not {array.dtype}")
-    native = array.dtype.char if array.dtype.char not in "eg" else "d"  # half and long double
-    return array.astype(native, order="C", copy=not array.flags.aligned)
+    return "d" if code in "eg" else code  # it has no half or long double
+
+
+def _host_array(name: str, values: ArrayLike) -> tuple[str, NDArray[Any]]:
+    array = np.asarray(values)
+    return name, np.require(array, _native_type(name, array), ["C_CONTIGUOUS", "ALIGNED"])
 
 
 def _whole_number(name: str, value: SupportsIndex, least: int, most: int) -> int:
@@ -88,7 +92,7 @@ class Simulation:
                 None if seed is None else _whole_number("seed", seed, 0, 2**64 - 1),
                 os.fsencode(self.results),
                 overwrite,
-                tuple((name, _numbers(name, values)) for name, values in (arrays or {}).items()),
+                tuple(_host_array(name, values) for name, values in (arrays or {}).items()),
             )
         except BaseException:
             _remove(self._scratch)
@@ -163,17 +167,16 @@ class Simulation:
         """Writes a variable. Flat values are as gennc_set takes them; others are broadcast."""
         array = np.asarray(values)
         if not self._handle.write(name, array):
-            self._handle.write(name, self._flatten(name, _numbers(name, array)))
+            self._handle.write(name, self._flatten(name, array))
 
     def _flatten(self, name: str, array: NDArray[Any]) -> NDArray[Any]:
-        if array.ndim == 1:
-            return array
-        whole = np.empty(self._handle.describe(name)[0], array.dtype)
+        shape = array.shape if array.ndim == 1 else self._handle.describe(name)[0]
+        whole = np.empty(shape, _native_type(name, array))
         try:
             whole[...] = array
         except ValueError:
             raise ArgumentError(
-                f"`{name}` has shape {whole.shape}, which values of shape {array.shape} do not fit"
+                f"`{name}` has shape {shape}, which values of shape {array.shape} do not fit"
             ) from None
         return whole.ravel()
 

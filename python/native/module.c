@@ -192,7 +192,7 @@ static PyObject *open_with_arrays(const char *path, const char *entry, gennc_opt
     const size_t count = (size_t)PyTuple_Size(pairs);
     gennc_array *arrays = PyMem_Calloc(count, sizeof *arrays);
     Values *values = PyMem_Calloc(count, sizeof *values);
-    PyObject *created = arrays && values ? NULL : PyErr_NoMemory();
+    if (!arrays || !values) PyErr_NoMemory();
     size_t borrowed = 0;
     while (arrays && values && borrowed < count &&
            borrow_array(PyTuple_GetItem(pairs, (Py_ssize_t)borrowed), &arrays[borrowed],
@@ -200,7 +200,7 @@ static PyObject *open_with_arrays(const char *path, const char *entry, gennc_opt
         borrowed++;
     options.arrays = arrays;
     options.array_count = count;
-    if (!PyErr_Occurred()) created = open_handle(path, entry, &options);
+    PyObject *created = PyErr_Occurred() ? NULL : open_handle(path, entry, &options);
     while (borrowed > 0)
         PyBuffer_Release(&values[--borrowed].view);
     PyMem_Free(arrays);
