@@ -139,6 +139,7 @@ def test_an_array_changes_length(sim):
 
 def test_spikes_and_recordings(sim):
     assert sim.spikes("P").dtype.names == ("time", "batch", "neuron")
+    assert sim.recording("P.V").shape == (0, 2, 3)
     sim.step(4)
     expected = [(t, batch, n) for t, n in [(0.5, 1), (1.0, 0), (1.5, 1)] for batch in (0, 1)]
     assert sim.spikes("P").tolist() == expected

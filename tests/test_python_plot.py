@@ -48,6 +48,8 @@ def test_what_is_drawn(tmp_path, manifest):
     assert rates.lines[0].get_ydata() == pytest.approx([500] * 100)
     assert rates.lines[0].get_label() == "Half: 500 Hz"
     assert traces.lines[0].get_ydata().tolist() == list(range(100, 1001, 100))
+    assert traces.lines[0].get_xdata() == pytest.approx(range(10, 101, 10))
+    assert traces.lines[0].get_label() == "[0, 3]"
 
 
 def test_without_the_model_a_population_ends_at_its_last_spike(tmp_path, manifest):

@@ -102,16 +102,25 @@ def _draw_rates(axes: Axes, trains: list[Train], edges: NDArray[np.float64]) -> 
     _legend(axes)
 
 
-def _draw_traces(axes: Axes, name: str, samples: NDArray[Any]) -> None:
+def _draw_traces(
+    axes: Axes, name: str, samples: NDArray[Any], view: View, manifest: dict[str, Any]
+) -> None:
+    recording: dict[str, Any] = next((r for r in manifest["recordings"] if r["name"] == name), {})
     shape = samples.shape[1:]
     count = math.prod(shape)
     columns = samples.reshape(len(samples), count)
-    numbers = np.arange(1, len(samples) + 1)
+    times = np.arange(1.0, len(samples) + 1)
+    if recording:
+        times *= recording["every"] * manifest["dt"]
     for flat in np.linspace(0, count - 1, min(count, _MOST_TRACES), dtype=int):
         index = [int(position) for position in np.unravel_index(flat, shape)]
-        axes.plot(numbers, columns[:, flat], linewidth=0.8, label=str(index))
-    axes.set(xlabel="sample", ylabel=name)
+        if shape and len(recording.get("neurons") or ()) == shape[-1]:
+            index[-1] = recording["neurons"][index[-1]]
+        axes.plot(times, columns[:, flat], linewidth=0.8, label=str(index))
+    axes.set(xlabel="time (ms)" if recording else "sample", ylabel=name)
     axes.margins(x=0)
+    if recording:
+        axes.set_xlim(view.start, view.stop)
     if count > 1:
         _legend(axes)
 
@@ -132,15 +141,15 @@ def draw(figure: Figure, results: Results, view: View, manifest: dict[str, Any] 
     populations, variables = _chosen(results, view)
     if manifest and view.batch >= manifest["batch_size"]:
         raise ArgumentError(f"the model has no batch instance {view.batch}")
+    known = manifest or {"populations": [], "recordings": []}
     heights = [3.2, 1.8] * bool(populations) + [1.8] * len(variables)
     figure.set_size_inches(9, sum(heights) + 0.4)
     panels = list(figure.subplots(len(heights), squeeze=False, height_ratios=heights).flat)
     if populations:
-        known = manifest or {"populations": []}
         trains = [_train(name, results.spikes[name], view, known) for name in populations]
         raster, rates, *panels = panels
         raster.sharex(rates)
         _draw_raster(raster, trains, view)
         _draw_rates(rates, trains, _bin_edges(trains, view, known.get("dt") or _time_step(trains)))
     for axes, name in zip(panels, variables, strict=True):
-        _draw_traces(axes, name, results.samples[name])
+        _draw_traces(axes, name, results.samples[name], view, known)

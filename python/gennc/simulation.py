@@ -195,14 +195,17 @@ class Simulation:
 
     def recording(self, name: str) -> NDArray[Any]:
         """The samples of a recorded variable so far, with the sample as the first axis."""
-        self.describe(name)
+        shape, dtype = self.describe(name)
+        recording = next((r for r in self.manifest["recordings"] if r["name"] == name), None)
+        if not recording:
+            raise UnknownNameError(f"`{name}` is not recorded; add `record {name};` to the model")
         self.flush()
-        try:
-            samples: NDArray[Any] = np.load(self.results / f"{name}.record.npy")
-        except FileNotFoundError:
-            raise UnknownNameError(
-                f"`{name}` has no recording; that takes `record {name};` in the model, and a step"
-            ) from None
+        file = self.results / f"{name}.record.npy"
+        if not file.exists():  # until the first step
+            if recording["neurons"]:
+                shape = (*shape[:-1], len(recording["neurons"]))
+            return np.empty((0, *shape), dtype)
+        samples: NDArray[Any] = np.load(file)
         return samples
 
     def flush(self) -> None:

@@ -15,6 +15,19 @@ static json_t *describe_variable(const Network *network, const Buffer *buffer) {
                      buffer->member->mode ? buffer->member->mode->name : NULL);
 }
 
+static json_t *describe_recordings(const Network *network) {
+    json_t *recordings = json_array();
+    EACH (sampling, network->samplings) {
+        json_t *neurons = sampling->neurons.count ? json_array() : json_null();
+        EACH (neuron, sampling->neurons)
+            json_array_append_new(neurons, json_integer(neuron->integer));
+        json_array_append_new(recordings,
+                              json_pack("{s:s, s:I, s:o}", "name", sampling->buffer->name, "every",
+                                        (json_int_t)sampling->every, "neurons", neurons));
+    }
+    return recordings;
+}
+
 const char *emit_manifest(Arena *arena, const Program *program) {
     const Network *network = &program->network;
     json_t *populations = json_array(), *synapses = json_array();
@@ -44,6 +57,7 @@ const char *emit_manifest(Arena *arena, const Program *program) {
         "precision", type_name(network->evaluator.scalar), "dt", network->dt, "batch_size",
         (json_int_t)network->batch_size, "seed", (json_int_t)network->seed, "populations",
         populations, "synapses", synapses, "variables", variables, "update_groups", update_groups);
+    json_object_set_new(manifest, "recordings", describe_recordings(network));
     char *dumped = json_dumps(manifest, JSON_INDENT(2));
     const char *text = arena_format(arena, "%s\n", dumped);
     free(dumped);
