@@ -80,18 +80,20 @@ static gennc_status return_copies(const gennc_host *host, gennc_status status) {
     return status;
 }
 
-gennc_status gennc_update_on_host(gennc_sim *sim, int32_t call, uint64_t step, uint64_t tick) {
-    gennc_host host = {.sim = sim, .call = &sim->model->calls[call], .step = step, .tick = tick};
+gennc_status gennc_call_host(gennc_host host, int32_t call) {
+    if (call == GENNC_NONE) return GENNC_OK;
+    gennc_sim *sim = host.sim;
+    host.call = &sim->model->calls[call];
     host.args = gennc_allocate(sim, host.call->binding_count, sizeof *host.args, "arguments");
     if (!host.args) return GENNC_ERROR_MEMORY;
     gennc_status status = bind_args(&host);
     if (!status) status = sim->model->host_kernels[host.call->kernel](&host);
     if (sim->core->built) status = return_copies(&host, status);
     free(host.args);
-    host.fault.steps = sim->tick - (sim->step - step);
+    host.fault.steps = sim->tick - (sim->step - host.step);
     return host.fault.site ? gennc_fail_with(sim, &host.fault) : status;
 }
 
-gennc_status gennc_call_host(gennc_sim *sim, int32_t call) {
-    return call == GENNC_NONE ? GENNC_OK : gennc_update_on_host(sim, call, 0, 0);
+gennc_status gennc_update_on_host(gennc_sim *sim, int32_t call, uint64_t step, uint64_t tick) {
+    return gennc_call_host((gennc_host){.sim = sim, .step = step, .tick = tick}, call);
 }

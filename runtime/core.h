@@ -78,7 +78,7 @@ gennc_status gennc_flush_samples(gennc_sim *sim);
 
 // bindings.c
 
-gennc_status gennc_call_host(gennc_sim *sim, int32_t call);
+gennc_status gennc_call_host(gennc_host host, int32_t call);
 
 // synapses.c
 

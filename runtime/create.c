@@ -81,7 +81,7 @@ static gennc_status build_network(gennc_sim *sim, const gennc_options *options) 
     GENNC_TRY(gennc_load_arrays(sim, options));
     if (sim->core->awaited_arrays > 0) GENNC_TRY(check_construction_arrays(sim));
     for (uint32_t group = 0; group < model->synapse_group_count; group++) {
-        GENNC_TRY(gennc_call_host(sim, model->synapses[group].host_init));
+        GENNC_TRY(gennc_call_host((gennc_host){.sim = sim}, model->synapses[group].host_init));
         GENNC_TRY(gennc_wire(sim, group));
     }
     gennc_size_rings(sim);

@@ -13,8 +13,11 @@ COUNTER = """
 model counter { dt = 1.0; }
 neuron_model Counter { var int64_t steps = 0; array int table; sim { steps++; } }
 population P : 100 of Counter(table = [1]);
+run { step(1000000000000000); }
 """
-FOREVER = 2**62
+forever = pytest.mark.parametrize(
+    "forever", [lambda sim: sim.step(2**62), lambda sim: sim.run()], ids=["step", "run"]
+)
 
 
 @pytest.fixture
@@ -36,7 +39,8 @@ def wait_for_steps(sim):
         pass
 
 
-def test_ctrl_c_stops_between_steps(sim, pool):
+@forever
+def test_ctrl_c_stops_between_steps(sim, pool, forever):
     def press_ctrl_c():
         wait_for_steps(sim)
         os.kill(os.getpid(), signal.SIGINT)
@@ -49,7 +53,7 @@ def test_ctrl_c_stops_between_steps(sim, pool):
     try:
         pool.submit(press_ctrl_c)
         with pytest.raises(KeyboardInterrupt):
-            sim.step(FOREVER)
+            forever(sim)
     finally:
         signal.signal(signal.SIGINT, usual)
     stopped = sim.time
@@ -58,8 +62,9 @@ def test_ctrl_c_stops_between_steps(sim, pool):
     assert sim["P.table"].tolist() == [7]
 
 
-def test_one_thread_watches_and_closes_while_another_steps(sim, pool):
-    stepping = pool.submit(sim.step, FOREVER)
+@forever
+def test_one_thread_watches_and_closes_while_another_steps(sim, pool, forever):
+    stepping = pool.submit(forever, sim)
     wait_for_steps(sim)
     assert len(np.unique(sim["P.steps"])) == 1
     sim.close()

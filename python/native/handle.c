@@ -43,19 +43,29 @@ static char *copy_message(const Handle *self, int status) {
     return status == GENNC_OK ? NULL : strdup(self->api.error(self->sim));
 }
 
+static bool leave_closed(Handle *self) {
+    return unlock(self, CLOSED, strdup("the simulation is closed"));
+}
+
 bool enter(Handle *self) {
     lock(self);
-    return self->sim || unlock(self, CLOSED, strdup("the simulation is closed"));
+    return !self->is_closed || leave_closed(self);
 }
 
 bool leave(Handle *self, int status) {
     return unlock(self, status, copy_message(self, status));
 }
 
-static bool destroy_and_leave(Handle *self, gennc_status status) {
-    char *message = copy_message(self, status);
+static void destroy_if_unused(Handle *self) {
+    if (!self->is_closed || self->run_blocks > 0) return;
     self->api.destroy(self->sim);
     self->sim = NULL;
+}
+
+static bool close_and_leave(Handle *self, gennc_status status) {
+    char *message = copy_message(self, status);
+    self->is_closed = true;
+    destroy_if_unused(self);
     return unlock(self, status, message);
 }
 
@@ -63,7 +73,7 @@ bool create_simulation(Handle *self, const gennc_options *options) {
     self->stride = 1;
     lock(self);
     const gennc_status status = self->api.create(self->api.model(), options, &self->sim);
-    return status ? destroy_and_leave(self, status) : leave(self, GENNC_OK);
+    return status ? close_and_leave(self, status) : leave(self, GENNC_OK);
 }
 
 // A fault is raised once, so that it does not stand in the way of reading results and closing.
@@ -78,7 +88,7 @@ bool flush_simulation(Handle *self) {
 
 bool close_simulation(Handle *self) {
     lock(self);
-    return self->sim ? destroy_and_leave(self, flush(self)) : leave(self, GENNC_OK);
+    return self->is_closed ? leave(self, GENNC_OK) : close_and_leave(self, flush(self));
 }
 
 static double seconds_now(void) {
@@ -95,7 +105,8 @@ static void adjust_stride(Handle *self, uint64_t taken, double seconds) {
 }
 
 static gennc_status take_stride(Handle *self, uint64_t *remaining) {
-    const uint64_t steps = Py_MIN(*remaining, self->stride);
+    // A negative count goes whole, for the runtime to refuse.
+    const uint64_t steps = (int64_t)*remaining < 0 ? *remaining : Py_MIN(*remaining, self->stride);
     const double start = seconds_now();
     const gennc_status status = self->api.step(self->sim, steps);
     if (status == GENNC_OK) adjust_stride(self, steps, seconds_now() - start);
@@ -108,4 +119,41 @@ bool take_steps(Handle *self, uint64_t steps) {
         if (!enter(self) || !leave(self, take_stride(self, &steps))) return false;
     } while (steps > 0 && PyErr_CheckSignals() == 0);
     return steps == 0;
+}
+
+typedef struct {
+    Handle *handle;
+    double last_pause;
+    bool is_interrupted; // a signal's exception is set
+} RunBlock;
+
+// Gives signal handlers and other threads their turn. Returns whether the block may go on.
+static bool pause_if_due(RunBlock *block) {
+    if (2 * (seconds_now() - block->last_pause) < LONGEST_STRIDE_SECONDS) return true;
+    leave(block->handle, GENNC_OK);
+    block->is_interrupted = PyErr_CheckSignals() < 0;
+    lock(block->handle);
+    block->last_pause = seconds_now();
+    return !block->is_interrupted && !block->handle->is_closed;
+}
+
+static gennc_status step_for_run_block(void *context, uint64_t steps) {
+    RunBlock *block = context;
+    gennc_status status;
+    do
+        status = pause_if_due(block) ? take_stride(block->handle, &steps) : GENNC_ERROR_ARGUMENT;
+    while (status == GENNC_OK && steps > 0);
+    return status;
+}
+
+bool perform_run_block(Handle *self) {
+    if (!enter(self)) return false;
+    RunBlock block = {.handle = self, .last_pause = seconds_now()};
+    self->run_blocks++;
+    const gennc_status status = self->api.run_with(self->sim, step_for_run_block, &block);
+    self->run_blocks--;
+    destroy_if_unused(self);
+    if (!block.is_interrupted) return self->is_closed ? leave_closed(self) : leave(self, status);
+    leave(self, GENNC_OK);
+    return false;
 }

@@ -11,7 +11,9 @@
 typedef struct {
     PyObject ob_base;
     Library api;
-    gennc_sim *sim; // NULL once closed
+    gennc_sim *sim;
+    bool is_closed;
+    unsigned run_blocks; // in progress; they need `sim` even after it is closed
     pthread_mutex_t lock, next_in_line;
     PyThreadState *visitor; // who holds the lock
     bool fault_was_raised;
@@ -32,6 +34,7 @@ bool leave(Handle *self, int status);
 // Each of these enters and leaves.
 bool create_simulation(Handle *self, const gennc_options *options);
 bool take_steps(Handle *self, uint64_t steps);
+bool perform_run_block(Handle *self);
 bool flush_simulation(Handle *self);
 // May be repeated. The simulation is gone even if completing its files fails.
 bool close_simulation(Handle *self);

@@ -6,7 +6,7 @@
 
 // clang-format off
 #define API_FUNCTIONS(X) \
-    X(create) X(destroy) X(error) X(step) X(update) X(run) X(flush) X(time) X(set_time) \
+    X(create) X(destroy) X(error) X(step) X(update) X(run_with) X(flush) X(time) X(set_time) \
     X(name) X(describe) X(get) X(set) X(spike_count) X(get_spikes)
 // clang-format on
 

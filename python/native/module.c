@@ -16,8 +16,6 @@ static int blame_name(gennc_status status) {
 static PyObject *step(Handle *self, PyObject *count) {
     const long long steps = PyLong_AsLongLong(count);
     if (steps == -1 && PyErr_Occurred()) return NULL;
-    if (steps < 0) // for the runtime to refuse
-        return none_if(enter(self) && leave(self, self->api.step(self->sim, (uint64_t)steps)));
     return none_if(take_steps(self, (uint64_t)steps));
 }
 
@@ -28,7 +26,7 @@ static PyObject *update(Handle *self, PyObject *arguments) {
 }
 
 static PyObject *run(Handle *self, PyObject *Py_UNUSED(arguments)) {
-    return none_if(enter(self) && leave(self, self->api.run(self->sim)));
+    return none_if(perform_run_block(self));
 }
 
 static PyObject *flush(Handle *self, PyObject *Py_UNUSED(arguments)) {

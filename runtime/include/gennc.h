@@ -113,6 +113,9 @@ gennc_status gennc_save(gennc_sim *sim, const char *name);
 
 // Performs the model's run block.
 gennc_status gennc_run(gennc_sim *sim);
+// Likewise, but calls `step` in place of gennc_step. Any status other than GENNC_OK ends the block.
+typedef gennc_status gennc_stepper(void *context, uint64_t steps);
+gennc_status gennc_run_with(gennc_sim *sim, gennc_stepper *step, void *context);
 // The generated program: reads the command line, performs the run block, returns the exit status.
 int gennc_main(const gennc_model *model, int argc, char **argv);
 

@@ -36,7 +36,9 @@ static void print_effect(Printer *printer, const Stmt *stmt) {
     case EFFECT_SET_BITS:
         text_line(out, "%s |= %s;", first, print_expr(printer, operands[1]));
         break;
-    case EFFECT_STEP: text_line(out, "GENNC_TRY(gennc_step(host->sim, %s));", first); break;
+    case EFFECT_STEP:
+        text_line(out, "GENNC_TRY(host->take_steps(host->context, %s));", first);
+        break;
     case EFFECT_UPDATE: text_line(out, "GENNC_TRY(gennc_update(host->sim, %s));", text); break;
     case EFFECT_PRINT:
         text_line(out, "GENNC_TRY(gennc_print(host->sim, %s, stdout));", text);

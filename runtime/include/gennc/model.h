@@ -231,6 +231,8 @@ typedef struct {
     const gennc_call *call;
     uint64_t step, tick;
     gennc_fault fault;
+    gennc_stepper *take_steps; // for the run block
+    void *context;
 } gennc_host;
 
 // Returns the status of an API call that failed; a fault is left in host->fault.

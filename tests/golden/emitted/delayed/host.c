@@ -4,7 +4,7 @@
 
 // For run block.
 static gennc_status perform_run(gennc_host *host) {
-    GENNC_TRY(gennc_step(host->sim, 100l));
+    GENNC_TRY(host->take_steps(host->context, 100l));
     GENNC_TRY(gennc_save(host->sim, "P_1.V"));
     return GENNC_OK;
 }

@@ -4,7 +4,7 @@
 
 // For run block.
 static gennc_status perform_run(gennc_host *host) {
-    GENNC_TRY(gennc_step(host->sim, 10l));
+    GENNC_TRY(host->take_steps(host->context, 10l));
     GENNC_TRY(gennc_update(host->sim, "measure"));
     GENNC_TRY(gennc_print(host->sim, "Average.mean", stdout));
     return GENNC_OK;
