@@ -321,7 +321,7 @@ include tests/tests.mk
 EXTRA_DIST += bootstrap CHANGELOG.md models/benchmarks/time-workloads
 time_workloads = $(srcdir)/models/benchmarks/time-workloads --gennc ./gennc$(EXEEXT)
 
-.PHONY: bench bench-gpu
+.PHONY: bench bench-gpu bench-python
 bench: gennc$(EXEEXT)
 	$(time_workloads)
 bench-gpu: gennc$(EXEEXT)

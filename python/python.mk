@@ -32,7 +32,6 @@ site-packages/gennc/gennc: gennc$(EXEEXT)
 
 CLEANFILES += $(package_links)
 
-.PHONY: bench-python
 bench-python: all
 	PYTHONPATH=site-packages $(or $(PYTHON),python3) -B \
 		$(srcdir)/models/benchmarks/calls/time_calls.py
