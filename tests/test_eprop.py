@@ -71,7 +71,7 @@ def train(gennc, program, *options):
     return report, [np.load(gennc.folder / f"weights/{name}.npy") for name in WEIGHTS]
 
 
-def image_gradients(weights, image, label, rate):
+def image_gradients(weights, image, label, rate, has_loss):
     """E-prop on one image. It updates `rate`, the one state that outlasts an image."""
     w_in, w_out, bias = weights
     pixels = image.ravel()
@@ -97,20 +97,20 @@ def image_gradients(weights, image, label, rate):
         rate[:] = BETA * rate + (1 - BETA) * z
 
         p = np.exp(y - y.max())
-        error = p / p.sum() - (np.arange(CLASSES) == label)
+        error = has_loss * (p / p.sum() - (np.arange(CLASSES) == label))
         d_bias += error
     return d_in, d_out, d_bias
 
 
-def reference_training(weights, images, labels):
+def reference_training(weights, images, labels, has_loss=True):
     """The weights after one epoch in the order given."""
     weights = [w.astype(float) for w in weights]
     moments = [np.zeros((2, *w.shape)) for w in weights]
     rates = np.zeros((BATCH, HIDDEN))
     for step, first in enumerate(range(0, len(images), BATCH), 1):
         batch = zip(images[first:], labels[first:], rates, strict=False)
-        gradients = zip(*(image_gradients(weights, *instance) for instance in batch), strict=True)
-        for w, (m, v), each in zip(weights, moments, gradients, strict=True):
+        gradients = [image_gradients(weights, *instance, has_loss) for instance in batch]
+        for w, (m, v), *each in zip(weights, moments, *gradients, strict=True):
             gradient = np.mean(each, axis=0)
             m += 0.1 * (gradient - m)
             v += 0.001 * (gradient**2 - v)
@@ -157,9 +157,11 @@ def test_it_learns_alike_with_any_number_of_threads(gennc, build):
     assert worst_difference(weights, threaded) == 0
 
 
-def test_without_the_softmax_there_is_no_error_to_learn_from(gennc, build):
-    _, after = weights_around_an_epoch(gennc, build("-DSOFTMAX=false"), *draw_images(BATCH))
-    assert not after[WEIGHTS.index("Out.bias")].any()
+def test_without_the_softmax_only_the_firing_rates_change_the_weights(gennc, build):
+    images, labels = draw_images(BATCH)
+    before, after = weights_around_an_epoch(gennc, build("-DSOFTMAX=false"), images, labels)
+    expected = reference_training(before, images, labels, has_loss=False)
+    assert worst_difference(after, expected) < 1e-6 < worst_difference(after, before)
 
 
 @pytest.mark.parametrize(("separator", "suffix"), [("-", ".gz"), (".", ""), (".", ".gz")])
