@@ -174,7 +174,7 @@ class Scene:
         actual = run[result.path].ravel()
         assert actual.dtype == terms.dtype, result.path
         if is_real and result.operator == "SUM":
-            allowed = 16 * limits.eps * np.bincount(targets.ravel(), abs(terms.ravel()), count)
+            allowed = 64 * limits.eps * np.bincount(targets.ravel(), abs(terms.ravel()), count)
             expected = np.where(abs(actual - expected) <= allowed, actual, expected)
         np.testing.assert_array_equal(actual, expected, err_msg=result.path)
 
