@@ -300,7 +300,8 @@ class Update:
         kind, axis = scene.pick(list(scene.own_modes.items()))
         self.members[name] = f"var {type_name} {name} : REDUCE_{kind}_{operator};"
         is_batched = self.is_batched and kind not in ("BATCH", "ALL")
-        return Value(name, type_name, axis, is_batched, self.name, operator=operator)
+        member = {"TO_PRE": "pre_ref", "TO_POST": "post_ref"}.get(kind, "ref")
+        return Value(name, type_name, axis, is_batched, self.name, member, operator)
 
     def draw_referred_target(self, type_name, operator):
         scene = self.scene
@@ -431,10 +432,8 @@ def test_forced_strategies(gennc, backend):
     for seed in itertools.count(3):
         model, forced = Model(gennc, seed, backend), []
         for strategy in untried:
-            decision = strategy.partition("=")[0]
-            if not any(x.startswith(f"{decision}=") for x in forced) and model.obeys(
-                [*forced, strategy]
-            ):
+            is_open = all(x.split("=")[0] != strategy.split("=")[0] for x in forced)
+            if is_open and model.obeys([*forced, strategy]):
                 forced.append(strategy)
         if not forced:
             break
