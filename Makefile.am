@@ -64,6 +64,7 @@ libcompiler_a_SOURCES = \
 	src/parser/tokens.c \
 	src/parser/types.c \
 	src/ir/axes.c \
+	src/ir/batch_lanes.c \
 	src/ir/axes.h \
 	src/ir/bind.c \
 	src/ir/bind.h \
@@ -93,6 +94,7 @@ libcompiler_a_SOURCES = \
 	src/ir/elaborator.h \
 	src/ir/formulas.c \
 	src/ir/functions.c \
+	src/ir/fusion.c \
 	src/ir/functions.h \
 	src/ir/groups.c \
 	src/ir/histories.c \

@@ -67,15 +67,25 @@ static bool call_kernel(const gennc_sim *sim, int32_t index, uint32_t block, gen
     kernels[call->kernel](engine->args + (size_t)block * model->binding_count + call->first_binding,
                           work);
     if (!work->fault.site) return true;
-    work->fault.steps = work->steps_taken;
+    work->fault.steps = work->steps_taken - work->ends_step;
     cpu_note_failure(engine, work->fault, order);
     work->fault.site = 0;
     return false;
 }
 
+// A step's blocks come first, and then the passes that follow it.
+static uint64_t order_in_time(const gennc_sim *sim, uint64_t step, uint64_t place) {
+    return step * (((const cpu_engine *)sim->engine)->block_count + sim->model->call_count) + place;
+}
+
 bool cpu_call_step(const gennc_sim *sim, int32_t call, uint32_t block, gennc_work *work) {
-    const cpu_engine *engine = sim->engine;
-    return call_kernel(sim, call, block, work, work->tick * engine->block_count + block);
+    return call_kernel(sim, call, block, work, order_in_time(sim, work->tick, block));
+}
+
+bool cpu_call_pass(const gennc_sim *sim, int32_t call, gennc_work *work) {
+    const uint64_t place = ((const cpu_engine *)sim->engine)->block_count + (uint64_t)call;
+    return call_kernel(sim, call, 0, work,
+                       order_in_time(sim, work->steps_taken - work->ends_step, place));
 }
 
 bool cpu_call_init(const gennc_sim *sim, int32_t call, gennc_work *work) {

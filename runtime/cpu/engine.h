@@ -124,11 +124,12 @@ typedef struct {
     cpu_route *routes;
     uint32_t route_count;
 
-    unsigned cores;         // that may be used
-    bool threads_are_fixed; // by the caller
-    bool by_batch;          // whether threads share out batch instances, not blocks
-    bool is_serial;         // whether a step prints or writes arrays
-    bool is_split;          // whether all synapses must finish before any neuron starts
+    unsigned cores;                    // that may be used
+    bool threads_are_fixed;            // by the caller
+    bool by_batch;                     // whether threads share out batch instances, not blocks
+    const gennc_update_group *in_step; // `after_step`, if each instance runs it for itself
+    bool is_serial;                    // whether a step prints or writes arrays
+    bool is_split;                     // whether all synapses must finish before any neuron starts
     uint64_t made_capacity; // synapses that are made at once; 0 if no route makes its rows
     uint32_t *workshops;    // where each thread makes them
     uint32_t block_count;
@@ -207,12 +208,15 @@ unsigned cpu_threads_for(const cpu_engine *engine, double cycles);
 void cpu_bind_arguments(gennc_sim *sim);
 // One batch instance's part of a block, in memory that is laid out like engine->inputs.
 void *cpu_block_inputs(const gennc_sim *sim, void *inputs, uint32_t block, uint32_t batch);
-// Both are false after a fault.
+// Each is false after a fault.
+bool cpu_call_pass(const gennc_sim *sim, int32_t call, gennc_work *work);
 bool cpu_call_step(const gennc_sim *sim, int32_t call, uint32_t block, gennc_work *work);
 bool cpu_call_init(const gennc_sim *sim, int32_t call, gennc_work *work);
 
 // partition.c
 gennc_status cpu_partition(gennc_sim *sim);
+// Whether whole batch instances keep so many threads evenly busy.
+bool cpu_shares_batch(const gennc_sim *sim, unsigned threads);
 // NULL if memory runs out.
 void *cpu_allocate_inputs(const gennc_sim *sim);
 
@@ -298,8 +302,17 @@ gennc_status cpu_hand_over_spikes(gennc_sim *sim);
 gennc_status cpu_prepare_flat_passes(gennc_sim *sim);
 gennc_status cpu_flat_pass(gennc_sim *sim, const gennc_pass *pass, gennc_work clock);
 gennc_status cpu_row_pass(gennc_sim *sim, const gennc_pass *pass, gennc_work clock);
+// The same on this thread, for the work's instances alone. False after a failure.
+bool cpu_flat_instances(const cpu_share *share, const gennc_pass *pass, gennc_work *work);
+bool cpu_row_instances(const cpu_share *share, const gennc_pass *pass, const gennc_work *work);
+double cpu_flat_pass_cycles(const gennc_sim *sim, const gennc_pass *pass);
+double cpu_row_pass_cycles(const gennc_sim *sim, const gennc_pass *pass);
 
 // update.c
+// Takes the work's instances through fused passes. False after a failure.
+bool cpu_run_fused(const cpu_share *share, const gennc_pass *pass, const gennc_pass *end,
+                   gennc_work *work);
+double cpu_fused_cycles(const gennc_sim *sim, const gennc_pass *pass, const gennc_pass *end);
 gennc_status cpu_update(gennc_sim *sim, uint32_t group_index);
 
 #endif

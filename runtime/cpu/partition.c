@@ -48,15 +48,26 @@ static void survey(gennc_sim *sim) {
     if (engine->is_split || model->after_step != GENNC_NONE) engine->window = 1;
 }
 
-// Returns the number of threads that share one batch instance.
+bool cpu_shares_batch(const gennc_sim *sim, unsigned threads) {
+    return sim->model->batch_size % threads == 0 || sim->model->batch_size >= 4 * threads;
+}
+
 static unsigned choose_threads(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
     cpu_engine *engine = sim->engine;
-    const uint32_t batch_size = sim->model->batch_size;
-    const bool instances_run_apart = batch_size > 1 && sim->model->after_step == GENNC_NONE;
+    const gennc_update_group *fused =
+        model->fuses_after_step ? &model->update_groups[model->after_step] : NULL;
+    const bool instances_run_apart =
+        model->batch_size > 1 && (fused || model->after_step == GENNC_NONE);
     const uint32_t steps_between_waits = instances_run_apart ? LONGEST_WINDOW : engine->window;
+    if (instances_run_apart && fused)
+        engine->step_cost +=
+            cpu_fused_cycles(sim, fused->passes, fused->passes + fused->pass_count);
     sim->threads =
         engine->is_serial ? 1 : cpu_threads_for(engine, engine->step_cost * steps_between_waits);
-    engine->by_batch = batch_size % sim->threads == 0 || batch_size >= 4 * sim->threads;
+    engine->by_batch = cpu_shares_batch(sim, sim->threads);
+    // A lone instance may have passes that are worth threads, though its step is not.
+    engine->in_step = engine->by_batch && instances_run_apart ? fused : NULL;
     return engine->by_batch ? 1 : sim->threads;
 }
 

@@ -46,45 +46,67 @@ static bool walk_rows(const cpu_share *share, const cpu_walk *walk, uint32_t fir
         work.entries = links.entry;
     }
     for (; work.batch < work.batch_end; work.batch++)
-        if (!cpu_call_step(share->sim, walk->pass->call, 0, &work)) return false;
+        if (!cpu_call_pass(share->sim, walk->pass->call, &work)) return false;
+    return true;
+}
+
+static bool walk_part(const cpu_share *share, const cpu_walk *walk, uint32_t part,
+                      gennc_work work) {
+    const gennc_pass *pass = walk->pass;
+    const cpu_route *rows = &walk->rows;
+    const uint32_t at_once = rows->storage == GENNC_ROWS_MADE ? CPU_CHUNK_ROWS : MOST_ROWS;
+    cpu_aim_at_part(&work, rows, part);
+    work.first_post = pass->cuts_columns ? part * GENNC_COLUMNS_IN_PART : 0;
+    work.post_count = pass->cuts_columns
+                          ? MIN(GENNC_COLUMNS_IN_PART, rows->row_length - (uint32_t)work.first_post)
+                          : rows->row_length;
+    const cpu_share own = {.index = pass->cuts_columns ? 0 : part,
+                           .count = pass->cuts_columns ? 1 : pass->parts};
+    const uint32_t end = (uint32_t)cpu_share_end(&own, rows->row_count);
+    for (uint32_t first = (uint32_t)cpu_share_begin(&own, rows->row_count); first < end;
+         first += at_once)
+        if (!walk_rows(share, walk, first, MIN(first + at_once, end), work)) return false;
     return true;
 }
 
 static void run_items(const cpu_share *share, void *context) {
     const cpu_walk *walk = context;
     const gennc_pass *pass = walk->pass;
-    const cpu_route *rows = &walk->rows;
-    const uint32_t at_once = rows->storage == GENNC_ROWS_MADE ? CPU_CHUNK_ROWS : MOST_ROWS;
     for (uint64_t item = cpu_share_begin(share, walk->items);
          item < cpu_share_end(share, walk->items); item++) {
         gennc_work work = walk->clock;
-        cpu_aim_at_part(&work, rows, (uint32_t)(item % pass->parts));
         work.batch = (uint32_t)(item / pass->parts) * walk->instances;
         work.batch_end = MIN(work.batch + walk->instances, pass->batches);
-        work.first_post = pass->cuts_columns ? work.part * GENNC_COLUMNS_IN_PART : 0;
-        work.post_count = pass->cuts_columns ? MIN(GENNC_COLUMNS_IN_PART,
-                                                   rows->row_length - (uint32_t)work.first_post)
-                                             : rows->row_length;
-        const cpu_share own = {.index = pass->cuts_columns ? 0 : work.part,
-                               .count = pass->cuts_columns ? 1 : pass->parts};
-        const uint32_t end = (uint32_t)cpu_share_end(&own, rows->row_count);
-        for (uint32_t first = (uint32_t)cpu_share_begin(&own, rows->row_count); first < end;
-             first += at_once)
-            if (!walk_rows(share, walk, first, MIN(first + at_once, end), work)) return;
+        if (!walk_part(share, walk, (uint32_t)(item % pass->parts), work)) return;
     }
+}
+
+// However short, a row takes a vector and a fold.
+static uint64_t synapses_worth(const gennc_sim *sim, const gennc_pass *pass) {
+    const uint32_t group = (uint32_t)pass->group;
+    return gennc_likely_synapses(sim, group) + 16 * (uint64_t)cpu_row_count(sim, group);
+}
+
+double cpu_row_pass_cycles(const gennc_sim *sim, const gennc_pass *pass) {
+    return (double)synapses_worth(sim, pass) * pass->batches * (pass->cost + 2) /
+           CPU_OPERATIONS_PER_CYCLE;
 }
 
 gennc_status cpu_row_pass(gennc_sim *sim, const gennc_pass *pass, gennc_work clock) {
     cpu_walk walk = {pass, cpu_rows_of(sim, (uint32_t)pass->group), .clock = clock};
-    // However short, a row takes a vector and a fold.
-    const uint64_t synapses =
-        gennc_likely_synapses(sim, (uint32_t)pass->group) + 16 * (uint64_t)walk.rows.row_count;
-    walk.instances =
-        pass->holds_batch ? pass->batches : (uint32_t)(SYNAPSES_IN_ITEM / synapses) + 1;
+    walk.instances = pass->holds_batch
+                         ? pass->batches
+                         : (uint32_t)(SYNAPSES_IN_ITEM / synapses_worth(sim, pass)) + 1;
     walk.items = (uint64_t)pass->parts * ((pass->batches - 1) / walk.instances + 1);
-    const double cycles =
-        (double)synapses * pass->batches * (pass->cost + 2) / CPU_OPERATIONS_PER_CYCLE;
-    const unsigned threads =
-        sim->model->calls[pass->call].serial ? 1 : cpu_threads_for(sim->engine, cycles);
+    const unsigned threads = sim->model->calls[pass->call].serial
+                                 ? 1
+                                 : cpu_threads_for(sim->engine, cpu_row_pass_cycles(sim, pass));
     return cpu_parallel(sim, (unsigned)MIN(threads, walk.items), run_items, &walk);
+}
+
+bool cpu_row_instances(const cpu_share *share, const gennc_pass *pass, const gennc_work *work) {
+    const cpu_walk walk = {pass, .rows = cpu_rows_of(share->sim, (uint32_t)pass->group)};
+    for (uint32_t part = 0; part < pass->parts; part++)
+        if (!walk_part(share, &walk, part, *work)) return false;
+    return true;
 }

@@ -76,9 +76,21 @@ static bool run_split_step(const cpu_share *share, uint64_t done, gennc_work *wo
            run_window(share, (cpu_stint){.neurons = true}, done, done + 1, work);
 }
 
+static bool end_step(const cpu_share *share, uint64_t done, gennc_work *work) {
+    const gennc_sim *sim = share->sim;
+    const gennc_update_group *group = share->engine->in_step;
+    set_clock(sim, done + 1, work);
+    work->tick = sim->update_ticks[sim->model->after_step] + done;
+    work->ends_step = true;
+    const bool is_sound =
+        cpu_run_fused(share, group->passes, group->passes + group->pass_count, work);
+    work->ends_step = false;
+    return is_sound;
+}
+
 static void run_instance(const cpu_share *share, uint32_t batch, cpu_stint stint) {
     const cpu_engine *engine = share->engine;
-    gennc_work work = {.batch = batch};
+    gennc_work work = {.batch = batch, .batch_end = batch + 1};
     for (uint64_t first = 0; first < stint.steps; first += engine->window) {
         const uint64_t last =
             stint.steps - first < engine->window ? stint.steps : first + engine->window;
@@ -86,6 +98,7 @@ static void run_instance(const cpu_share *share, uint32_t batch, cpu_stint stint
         if (!(is_whole_step ? run_split_step(share, first, &work)
                             : run_window(share, stint, first, last, &work)))
             return;
+        if (engine->in_step && !end_step(share, first, &work)) return;
     }
 }
 
@@ -145,7 +158,8 @@ static gennc_status refresh_rows(gennc_sim *sim) {
 static uint64_t steps_at_once(const gennc_sim *sim, uint64_t wanted) {
     const cpu_engine *engine = sim->engine;
     const bool runs_apart =
-        engine->by_batch && sim->model->after_step == GENNC_NONE && !engine->is_serial;
+        engine->in_step ||
+        (engine->by_batch && sim->model->after_step == GENNC_NONE && !engine->is_serial);
     const uint64_t room = engine->record_capacity - engine->record_count;
     const uint64_t most = runs_apart || room < engine->window ? room : engine->window;
     return wanted < most ? wanted : most;
@@ -161,6 +175,10 @@ static gennc_status run_steps(gennc_sim *sim, uint64_t steps) {
     GENNC_TRY(status);
     if (engine->record_count == engine->record_capacity) GENNC_TRY(cpu_hand_over_spikes(sim));
     if (sim->model->after_step == GENNC_NONE) return GENNC_OK;
+    if (engine->in_step) {
+        sim->update_ticks[sim->model->after_step] += steps;
+        return GENNC_OK;
+    }
     const gennc_status after = cpu_update(sim, (uint32_t)sim->model->after_step);
     if (after) sim->sound_steps = sim->tick - 1;
     return after;

@@ -1,7 +1,11 @@
-// Runs the passes of an update group, one after another.
+// Runs the passes of an update group, one after another. Fused passes go instance by instance,
+// where there are enough instances for the threads.
 #include "engine.h"
 
 #include <sys/param.h>
+
+// Instances of about this many elements in all stay in the first cache from one pass to the next.
+enum { ELEMENTS_TOGETHER = 2048 };
 
 // Shortens the last step's lists to `most` spikes in all, and says how many they had.
 static uint32_t limit_spikes(const gennc_sim *sim, uint32_t index, uint32_t batch, uint32_t most) {
@@ -51,11 +55,65 @@ static gennc_status run_pass(gennc_sim *sim, const gennc_pass *pass, gennc_work 
     }
 }
 
+bool cpu_run_fused(const cpu_share *share, const gennc_pass *pass, const gennc_pass *end,
+                   gennc_work *work) {
+    for (; pass < end; pass++)
+        if (!(pass->kind == GENNC_PASS_FLAT ? cpu_flat_instances(share, pass, work)
+                                            : cpu_row_instances(share, pass, work)))
+            return false;
+    return true;
+}
+
+double cpu_fused_cycles(const gennc_sim *sim, const gennc_pass *pass, const gennc_pass *end) {
+    double cycles = 0;
+    for (; pass < end; pass++)
+        cycles +=
+            (pass->kind == GENNC_PASS_FLAT ? cpu_flat_pass_cycles : cpu_row_pass_cycles)(sim, pass);
+    return cycles;
+}
+
+typedef struct {
+    const gennc_pass *first, *end;
+    gennc_work clock;
+} cpu_chain;
+
+static void run_chain(const cpu_share *share, void *context) {
+    const cpu_chain *chain = context;
+    uint64_t widest = 1;
+    for (const gennc_pass *pass = chain->first; pass < chain->end; pass++)
+        widest = MAX(widest, gennc_pass_elements(share->sim, pass));
+    const uint32_t together = (uint32_t)howmany(ELEMENTS_TOGETHER, widest);
+    const uint32_t end = (uint32_t)cpu_share_end(share, chain->first->batches);
+    gennc_work work = chain->clock;
+    for (work.batch = (uint32_t)cpu_share_begin(share, chain->first->batches); work.batch < end;
+         work.batch = work.batch_end) {
+        work.batch_end = work.batch + MIN(together, end - work.batch);
+        // A fault does not stop the others, so that the earliest pass's is the one reported.
+        (void)cpu_run_fused(share, chain->first, chain->end, &work);
+    }
+}
+
+static gennc_status run_passes(gennc_sim *sim, cpu_chain *chain) {
+    if (chain->first->is_fused) {
+        const unsigned threads =
+            cpu_threads_for(sim->engine, cpu_fused_cycles(sim, chain->first, chain->end));
+        if (cpu_shares_batch(sim, threads)) return cpu_parallel(sim, threads, run_chain, chain);
+    }
+    for (const gennc_pass *pass = chain->first; pass < chain->end; pass++)
+        GENNC_TRY(run_pass(sim, pass, chain->clock));
+    return GENNC_OK;
+}
+
 gennc_status cpu_update(gennc_sim *sim, uint32_t group_index) {
     const gennc_update_group *group = &sim->model->update_groups[group_index];
-    const gennc_work clock = {
-        .step = sim->step, .tick = sim->update_ticks[group_index]++, .steps_taken = sim->tick};
-    for (const gennc_pass *pass = group->passes; pass < group->passes + group->pass_count; pass++)
-        GENNC_TRY(run_pass(sim, pass, clock));
+    cpu_chain chain = {.end = group->passes,
+                       .clock = {.step = sim->step,
+                                 .tick = sim->update_ticks[group_index]++,
+                                 .steps_taken = sim->tick}};
+    while (chain.end < group->passes + group->pass_count) {
+        chain.first = chain.end;
+        chain.end = gennc_fused_end(group, chain.first);
+        GENNC_TRY(run_passes(sim, &chain));
+    }
     return GENNC_OK;
 }

@@ -33,10 +33,18 @@ GENNC_DEVICE void gennc_run_tile(const gennc_tile &tile, const gennc_clock &now)
     const gennc_job job = *tile.job;
     const uint32_t width = order == GENNC_SERIAL ? 1 : job.tile_width;
     if (threadIdx.x >= width) return;
-    const uint64_t stride = (uint64_t)job.tiles * width;
-    for (uint64_t item = (uint64_t)tile.index * width + threadIdx.x; item < job.items;
-         item += stride)
+    const uint64_t first = tile.index * (job.own_items ? job.own_items : width);
+    const uint64_t end = job.own_items ? u64_min(first + job.own_items, job.items) : job.items;
+    const uint64_t stride = job.own_items ? width : (uint64_t)job.tiles * width;
+    for (uint64_t item = first + threadIdx.x; item < end; item += stride)
         kernel(job, tile.args, item, now);
+}
+
+template <gennc_tile_function run_tile> GENNC_PHASE(gennc_run_chain) {
+    for (const gennc_tile *link = &tile; link; link = link->next) {
+        run_tile(*link, now);
+        if (tile.next) __syncthreads();
+    }
 }
 
 // Takes the last digit, in base `radix`, off a number. Dividing 64 bits is many times slower
@@ -88,6 +96,11 @@ GENNC_DEVICE gennc_clock gennc_later(gennc_clock now, uint64_t steps) {
     return {now.step + steps, now.tick + steps, now.update_tick + steps, now.record_row + steps};
 }
 
+// As `after_step` sees it.
+GENNC_DEVICE gennc_clock gennc_after_step(gennc_clock now) {
+    return {now.step + 1, now.tick + 1, now.update_tick, now.record_row};
+}
+
 // Waiting for other blocks empties the first-level cache, so a block keeps the tables of its first
 // tile in shared memory.
 struct gennc_kept_tile {
@@ -106,8 +119,9 @@ GENNC_DEVICE void gennc_keep_tile(gennc_tile tile, gennc_kept_tile &kept) {
     if (has_arg) kept.args[threadIdx.x].u = arg;
     if (has_word) ((uint64_t *)&kept.job)[threadIdx.x] = word;
     if (threadIdx.x == 0)
-        kept.tile = {&kept.job, keeps_args ? kept.args : tile.args, tile.kernel, tile.index,
-                     tile.arg_count};
+        kept.tile = {&kept.job,      keeps_args ? kept.args : tile.args,
+                     tile.kernel,    tile.index,
+                     tile.arg_count, tile.next};
 }
 
 // From sm_90 on, a kernel can start, and fetch its tables, while the one before it still runs.

@@ -93,7 +93,10 @@ typedef struct {
     int32_t call, kernel;
     const gennc_arg *args; // of the runtime's kernel
     uint32_t arg_count;
+    bool follows; // the task before it, in the same block
 } gpu_task;
+// Cuts tasks by batch instance, and chains them.
+void gpu_fuse(gpu_task *tasks, uint32_t count);
 gennc_status gpu_make_phase(gennc_sim *sim, gpu_task *tasks, uint32_t count, gennc_phase *phase);
 gennc_status gpu_bind_arguments(gennc_sim *sim);
 // Runs one task to its end: with the code of construction, or with that of an update.
@@ -101,6 +104,13 @@ gennc_status gpu_run_task(gennc_sim *sim, gennc_launch_kind kind, gpu_task task)
 
 static inline gennc_status gpu_construct(gennc_sim *sim, gpu_task task) {
     return gpu_run_task(sim, GENNC_LAUNCH_CONSTRUCTION, task);
+}
+
+// Those that a step runs after its neurons' phase.
+static inline uint32_t gpu_phases_after_step(const gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    if (model->after_step == GENNC_NONE || model->fuses_after_step) return 0;
+    return ((const gpu_engine *)sim->engine)->updates[model->after_step].phase_count;
 }
 
 static inline uint64_t gpu_divide_up(uint64_t count, uint64_t size) {
@@ -134,6 +144,7 @@ gennc_status gpu_find_extremes(gennc_sim *sim, uint32_t buffer_index, double *le
 gennc_status gpu_plan_delivery(gennc_sim *sim, unsigned blocks);
 gennc_status gpu_make_spike_lists(gennc_sim *sim);
 gennc_status gpu_plan_step(gennc_sim *sim);
+gpu_task gpu_flat_task(const gennc_sim *sim, const gennc_pass *pass);
 gennc_status gpu_plan_updates(gennc_sim *sim);
 
 // launch.c

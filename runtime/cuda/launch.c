@@ -39,7 +39,7 @@ static gennc_status launch_phases(gennc_sim *sim, gennc_launch launch, uint64_t 
         gennc_launch after = launch;
         after.now.step++;
         after.now.tick++;
-        if (sim->model->after_step != GENNC_NONE)
+        if (gpu_phases_after_step(sim) > 0)
             GENNC_TRY(launch_update(sim, (uint32_t)sim->model->after_step, after));
     }
     return GENNC_OK;
@@ -74,8 +74,6 @@ static gennc_status launch_persistent(gennc_sim *sim, gennc_clock now, uint64_t 
     const gennc_model *model = sim->model;
     const gpu_engine *engine = sim->engine;
     const gennc_gpu_code *code = model->step_code;
-    const uint32_t passes =
-        model->after_step == GENNC_NONE ? 0 : engine->updates[model->after_step].phase_count;
     const gennc_launch launch = {.now = now,
                                  .phase = engine->neurons,
                                  .delivery = engine->stages[0],
@@ -83,7 +81,7 @@ static gennc_status launch_persistent(gennc_sim *sim, gennc_clock now, uint64_t 
                                  .later_stage_count =
                                      engine->stage_count - (engine->stage_count > 0),
                                  .after_step = engine->after_step,
-                                 .after_step_count = passes,
+                                 .after_step_count = gpu_phases_after_step(sim),
                                  .steps = (uint32_t)steps,
                                  .window = model->window};
     GPU_TRY(sim, code->launch(GENNC_LAUNCH_STEPS, launch, engine->grid, engine->stream));

@@ -34,30 +34,50 @@ static uint32_t cut_into_tiles(const gennc_sim *sim, gpu_task *task) {
     return job->tiles;
 }
 
-// One allocation holds the tiles and, after them, the jobs.
-gennc_status gpu_make_phase(gennc_sim *sim, gpu_task *tasks, uint32_t count, gennc_phase *phase) {
-    const gpu_engine *engine = sim->engine;
-    *phase = (gennc_phase){0};
+void gpu_fuse(gpu_task *tasks, uint32_t count) {
+    const uint32_t batches = tasks[0].job.batches;
+    uint64_t widest = 1;
     for (uint32_t i = 0; i < count; i++)
-        phase->count += cut_into_tiles(sim, &tasks[i]);
-    const size_t bytes = phase->count * sizeof(gennc_tile) + count * sizeof(gennc_job);
+        widest = gpu_clamp(tasks[i].job.items / batches, widest, UINT64_MAX);
+    const uint64_t instances = gpu_clamp(GENNC_BLOCK_THREADS / widest, 1, batches);
+    for (uint32_t i = 0; i < count; i++) {
+        gennc_job *job = &tasks[i].job;
+        job->own_items = job->items / batches * instances;
+        job->tiles = (uint32_t)gpu_divide_up(batches, instances);
+        tasks[i].follows = i > 0;
+    }
+}
+
+static gennc_tile first_tile(const gennc_sim *sim, const gpu_task *task, const gennc_job *job) {
+    if (task->call == GENNC_NONE)
+        return (gennc_tile){job, task->args, task->kernel, .arg_count = task->arg_count};
+    const gennc_call *call = &sim->model->calls[task->call];
+    return (gennc_tile){job, ((const gpu_engine *)sim->engine)->args + call->first_binding,
+                        (int32_t)call->kernel, .arg_count = call->binding_count};
+}
+
+// One allocation holds the tiles, those that follow others last, and then the jobs.
+gennc_status gpu_make_phase(gennc_sim *sim, gpu_task *tasks, uint32_t count, gennc_phase *phase) {
+    *phase = (gennc_phase){0};
+    size_t total = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        total += cut_into_tiles(sim, &tasks[i]);
+        if (!tasks[i].follows) phase->count = (uint32_t)total;
+    }
+    const size_t bytes = total * sizeof(gennc_tile) + count * sizeof(gennc_job);
     gennc_tile *on_device;
     GENNC_TRY(gpu_allocate(sim, &on_device, bytes, "tables"));
     phase->tiles = on_device;
-    gennc_tile *tiles = malloc(bytes + 1), *tile = tiles;
+    gennc_tile *tiles = malloc(bytes + 1);
     if (!tiles) return gennc_out_of_memory(sim, bytes, "tables");
 
-    for (uint32_t i = 0; i < count; i++) {
-        const gennc_call *call =
-            tasks[i].call == GENNC_NONE ? NULL : &sim->model->calls[tasks[i].call];
-        ((gennc_job *)(tiles + phase->count))[i] = tasks[i].job;
-        for (uint32_t index = 0; index < tasks[i].job.tiles; index++)
-            *tile++ =
-                (gennc_tile){.job = (const gennc_job *)(on_device + phase->count) + i,
-                             .args = call ? engine->args + call->first_binding : tasks[i].args,
-                             .kernel = call ? (int32_t)call->kernel : tasks[i].kernel,
-                             .index = index,
-                             .arg_count = call ? call->binding_count : tasks[i].arg_count};
+    for (size_t i = 0, at = 0; i < count; i++) {
+        ((gennc_job *)(tiles + total))[i] = tasks[i].job;
+        gennc_tile tile = first_tile(sim, &tasks[i], (const gennc_job *)(on_device + total) + i);
+        for (; tile.index < tasks[i].job.tiles; tile.index++, at++) {
+            tiles[at] = tile;
+            if (tasks[i].follows) tiles[at - tasks[i].job.tiles].next = on_device + at;
+        }
     }
     const gennc_status status = gpu_upload(sim, on_device, tiles, bytes);
     free(tiles);

@@ -28,26 +28,42 @@ gennc_status gpu_make_spike_lists(gennc_sim *sim) {
     return GENNC_OK;
 }
 
-static gennc_status plan_neurons(gennc_sim *sim, gpu_task *tasks) {
+// Adds the populations that are fused with `after_step`, or those that are not.
+static gennc_status add_populations(gennc_sim *sim, bool is_fused, gpu_task *tasks,
+                                    uint32_t *count) {
     const gennc_model *model = sim->model;
-    gpu_engine *engine = sim->engine;
-    uint64_t items = 0;
-    uint32_t count = 0;
+    const gpu_engine *engine = sim->engine;
     for (uint32_t i = 0; i < model->population_count; i++) {
         const gennc_population *population = &model->populations[i];
-        if (population->call == GENNC_NONE) continue;
+        if (population->call == GENNC_NONE || population->is_fused != is_fused) continue;
         gennc_job job = {.batches = model->batch_size, .spikes = engine->populations[i].spikes};
         job.spikes.delay = model->window;
         job.elements = population->size;
-        items += job.items = job.elements * job.batches;
+        job.items = job.elements * job.batches;
         GENNC_TRY(gpu_attach_recordings(sim, i, &job));
-        tasks[count++] = (gpu_task){.job = job, .call = population->call};
+        tasks[(*count)++] = (gpu_task){.job = job, .call = population->call};
     }
+    return GENNC_OK;
+}
+
+static gennc_status plan_neurons(gennc_sim *sim, const gennc_update_group *fused, gpu_task *tasks) {
+    gpu_engine *engine = sim->engine;
+    uint32_t count = 0;
+    GENNC_TRY(add_populations(sim, false, tasks, &count));
+    uint64_t items = 0;
+    for (uint32_t i = 0; i < count; i++)
+        items += tasks[i].job.items;
     // While multiprocessors stand idle, each of their four schedulers gets just one warp.
     const bool has_room =
         items > GENNC_BLOCK_THREADS && items <= (uint64_t)engine->multiprocessors * 4 * GENNC_WARP;
     for (uint32_t i = 0; has_room && i < count; i++)
         tasks[i].job.tile_width = 4 * GENNC_WARP;
+
+    const uint32_t apart = count;
+    GENNC_TRY(add_populations(sim, true, tasks, &count));
+    for (uint32_t i = 0; i < fused->pass_count; i++)
+        tasks[count++] = gpu_flat_task(sim, &fused->passes[i]);
+    if (count > apart) gpu_fuse(tasks + apart, count - apart);
     return gpu_make_phase(sim, tasks, count, &engine->neurons);
 }
 
@@ -66,8 +82,7 @@ static void size_grid(gennc_sim *sim, unsigned most) {
     uint64_t wanted = engine->neurons.count;
     for (uint32_t i = 0; i < engine->stage_count; i++)
         wanted = gpu_clamp(wanted, (uint64_t)engine->stages[i].count * model->window, UINT64_MAX);
-    for (uint32_t i = 0;
-         model->after_step != GENNC_NONE && i < engine->updates[model->after_step].phase_count; i++)
+    for (uint32_t i = 0; i < gpu_phases_after_step(sim); i++)
         wanted = gpu_clamp(wanted, engine->updates[model->after_step].phases[i].count, UINT64_MAX);
     engine->grid = (unsigned)gpu_clamp(wanted, 1, most);
 }
@@ -85,10 +100,13 @@ gennc_status gpu_plan_step(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     unsigned blocks = 0;
     GENNC_TRY(most_blocks(sim, &blocks));
-    const size_t bytes = ((size_t)model->population_count + 1) * sizeof(gpu_task);
+    const gennc_update_group fused =
+        model->fuses_after_step ? model->update_groups[model->after_step] : (gennc_update_group){0};
+    const size_t bytes =
+        ((size_t)model->population_count + fused.pass_count + 1) * sizeof(gpu_task);
     gpu_task *tasks = malloc(bytes);
     if (!tasks) return gennc_out_of_memory(sim, bytes, "tables");
-    gennc_status status = plan_neurons(sim, tasks);
+    gennc_status status = plan_neurons(sim, &fused, tasks);
     if (status == GENNC_OK) status = gpu_plan_delivery(sim, blocks);
     free(tasks);
     size_grid(sim, blocks);

@@ -30,6 +30,10 @@ static gennc_job pass_job(const gennc_sim *sim, const gennc_pass *pass) {
     return job;
 }
 
+gpu_task gpu_flat_task(const gennc_sim *sim, const gennc_pass *pass) {
+    return (gpu_task){pass_job(sim, pass), .call = pass->call};
+}
+
 // Its `elements` is 0 where the pass writes the target itself.
 static gennc_job second_stage(const gennc_sim *sim, const gennc_pass *pass, const gennc_job *first,
                               uint32_t index) {
@@ -60,7 +64,7 @@ static gennc_status add_phase(gennc_sim *sim, gpu_update *update, gpu_task *task
 
 static gennc_status plan_flat_pass(gennc_sim *sim, const gennc_pass *pass, gpu_task *stages,
                                    gpu_update *update) {
-    gpu_task task = {.job = pass_job(sim, pass), .call = pass->call};
+    gpu_task task = gpu_flat_task(sim, pass);
     for (uint32_t i = 0; i < pass->reduction_count; i++) {
         stages[i] = (gpu_task){.job = second_stage(sim, pass, &task.job, i),
                                .call = GENNC_NONE,
@@ -136,6 +140,18 @@ static gennc_status plan_pass(gennc_sim *sim, const gennc_pass *pass, gpu_update
     return status;
 }
 
+static gennc_status plan_fused(gennc_sim *sim, const gennc_pass *passes, uint32_t count,
+                               gpu_update *update) {
+    gpu_task *tasks = malloc(count * sizeof *tasks);
+    if (!tasks) return gennc_out_of_memory(sim, count * sizeof *tasks, "tables");
+    for (uint32_t i = 0; i < count; i++)
+        tasks[i] = gpu_flat_task(sim, &passes[i]);
+    gpu_fuse(tasks, count);
+    const gennc_status status = add_phase(sim, update, tasks, count);
+    free(tasks);
+    return status;
+}
+
 gennc_status gpu_plan_updates(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     gpu_engine *engine = sim->engine;
@@ -147,9 +163,12 @@ gennc_status gpu_plan_updates(gennc_sim *sim) {
         update->host_calls = calloc(most, sizeof *update->host_calls);
         if (!update->phases || !update->host_calls)
             return gennc_out_of_memory(sim, most * sizeof *update->phases, "tables");
-        for (const gennc_pass *pass = group->passes; pass < group->passes + group->pass_count;
-             pass++)
-            GENNC_TRY(plan_pass(sim, pass, update));
+        for (const gennc_pass *pass = group->passes, *end; pass < group->passes + group->pass_count;
+             pass = end) {
+            end = gennc_fused_end(group, pass);
+            GENNC_TRY(end - pass > 1 ? plan_fused(sim, pass, (uint32_t)(end - pass), update)
+                                     : plan_pass(sim, pass, update));
+        }
     }
     if (model->after_step == GENNC_NONE) return GENNC_OK;
     const gpu_update *after_step = &engine->updates[model->after_step];

@@ -75,8 +75,7 @@ static __global__ void GENNC_LAUNCH_BOUNDS gennc_run_steps(const gennc_launch la
                         gennc_later(now, step));
         if (delivery.count > 0 || launch.after_step_count > 0) gennc_wait_for_grid();
 
-        gennc_run_phases<update>(launch.after_step, launch.after_step_count,
-                                 {now.step + 1, now.tick + 1, now.update_tick, now.record_row});
+        gennc_run_phases<update>(launch.after_step, launch.after_step_count, gennc_after_step(now));
     }
 }
 

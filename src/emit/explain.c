@@ -143,6 +143,7 @@ static void explain_pass(Explainer *explainer, const Pass *pass) {
     if (pass->kind == PASS_ROWS)
         text_line(&explainer->out, "      along rows, in %" PRIu32 " part%s", pass->parts,
                   pass->parts == 1 ? "" : "s");
+    explain_strategy(explainer, pass->fusion);
 }
 
 static void explain_step(Explainer *explainer) {
@@ -190,7 +191,11 @@ const char *explain_program(Arena *arena, const Program *program) {
         if (network->update_groups.items[group].hidden && program->passes[group].count == 0)
             continue;
         text_blank_line(out);
-        text_line(out, "Update group %s", network->update_groups.items[group].name);
+        const UpdateGroup *updates = &network->update_groups.items[group];
+        const bool is_in_step =
+            program->fuses_after_step && updates == network_update_group(network, "after_step");
+        text_line(out, "Update group %s%s", updates->name,
+                  is_in_step ? ", fused with the step" : "");
         EACH (pass, program->passes[group])
             explain_pass(&explainer, pass);
     }

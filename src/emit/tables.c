@@ -126,10 +126,14 @@ static void print_buffer(Tables *tables, const Buffer *buffer) {
 
 static void print_population(Tables *tables, const Group *population) {
     const Block body = population->step ? population->step->kernel->body : (Block){0};
-    text_line(&tables->out, "{%s, .size = %" PRIu32 ", .call = %d, .cost = %u, .lists = %u},",
+    bool is_fused = false;
+    EACH (fused, tables->program->fused_populations)
+        is_fused |= *fused == population;
+    text_line(&tables->out, "{%s, .size = %" PRIu32 ", .call = %d, .cost = %u, .lists = %u%s},",
               quoted(tables, population->name), population->shape.neurons,
               call_index(population->step), block_cost(body),
-              population->step ? kernel_list_count(population->step->kernel) : 0);
+              population->step ? kernel_list_count(population->step->kernel) : 0,
+              is_fused ? ", .is_fused = true" : "");
 }
 
 static void print_storage(Tables *tables, const Group *group) {
@@ -222,6 +226,9 @@ static const char *pass_literal(Tables *tables, const Pass *pass) {
     text_append(&text, "{GENNC_PASS_%s, .call = %d, .group = %d", kinds[pass->kind],
                 call_index(call), pass->synapses ? (int)pass->synapses->index : -1);
     if (pass->site) text_append(&text, ", .site = %u", pass->site);
+    if (pass_is_fused(pass)) text_append(&text, ", .is_fused = true");
+    if (call && strategy_is(call->kernel->strategies[DECIDE_LANES], LANES_BATCH))
+        text_append(&text, ", .is_one_list = true");
     if (pass->kind <= PASS_ROWS) {
         text_append(&text, ", .batches = %" PRIu32 ", .elements = %" PRIu64 ", .cost = %.0f",
                     shape_batches(tables->network, call->shape), shape_elements(call->shape),
@@ -358,6 +365,7 @@ static void print_settings(Tables *tables) {
     text_line(fields, ".window = %u,", program->window);
     if (is_cuda && !strategy_is(program->launch, LAUNCH_GRAPH))
         text_line(fields, ".persistent = true,");
+    if (program->fuses_after_step) text_line(fields, ".fuses_after_step = true,");
     text_line(fields, ".after_step = %d,",
               after_step ? (int)(after_step - network->update_groups.items) : -1);
     text_line(fields, ".run = %d,", call_index(program->run));

@@ -184,6 +184,21 @@ static void bind_initialiser(Binder *binder, Buffer *buffer, const Value *call) 
     buffer->origin.initialiser = initialiser;
 }
 
+// It must give a synapse the same value every time.
+static void freeze_arrays(Binder *binder, const Buffer *variable) {
+    const Instance *initialiser = variable->origin.initialiser;
+    EACH (member, initialiser->definition->members) {
+        if ((*member)->kind != MEMBER_ARRAY) continue;
+        const Bound *bound = instance_bound(initialiser, *member);
+        if (bound->buffer) bound->buffer->is_frozen = true;
+        if ((*member)->symbol->written)
+            report_error(binder->diagnostics, bound->span,
+                         "the initialiser of `%s` cannot write `%s`: a procedural value is worked "
+                         "out again for each spike",
+                         variable->name, (*member)->symbol->name);
+    }
+}
+
 Buffer *bind_values(Binder *binder, const Member *member, const Value *value, Shape shape) {
     const Instance *instance = binder->instance;
     const bool is_procedural = (shape.axes & AXES_SYNAPSE) && instance->group == shape.synapses &&
@@ -207,6 +222,7 @@ Buffer *bind_values(Binder *binder, const Member *member, const Value *value, Sh
         if (origin->kind == FROM_LIST) check_list_shape(binder, buffer, given);
     } else if (value->kind == VALUE_CALL) {
         bind_initialiser(binder, buffer, value);
+        if (is_procedural && origin->initialiser) freeze_arrays(binder, buffer);
     } else if (value->kind == VALUE_STRING) {
         report_error(binder->diagnostics, value->span, "%s cannot be a string", what);
         report_help(binder->diagnostics, "to read its values from a file, write `file(%s)`",

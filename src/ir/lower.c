@@ -108,23 +108,9 @@ static bool is_always_zero(const Lowering *lowering, Coordinate which) {
 }
 
 Expr *coordinate(Lowering *lowering, Coordinate which) {
-    static const struct {
-        const char *name;
-        Type type;
-    } coordinates[COORDINATE_COUNT] = {
-        {"step", TYPE_U64},       {"tick", TYPE_U64},    {"steps_taken", TYPE_U64},
-        {"batch", TYPE_U32},      {"element", TYPE_U64}, {"pre", TYPE_U32},
-        {"post", TYPE_U64},       {"entry", TYPE_U32},   {"row_start", TYPE_U64},
-        {"row_length", TYPE_U32}, {"part", TYPE_U32},    {"own_first", TYPE_U32},
-        {"own_count", TYPE_U32},
-    };
-    if (is_always_zero(lowering, which))
-        return expr_integer(lowering->arena, coordinates[which].type, 0);
-    Symbol **symbol = &lowering->kernel->coordinates[which];
-    if (!*symbol)
-        *symbol = NEW(lowering->arena, Symbol, .kind = SYMBOL_COORDINATE, .index = which,
-                      .name = coordinates[which].name, .type = coordinates[which].type);
-    return expr_symbol(lowering->arena, *symbol);
+    Symbol *symbol = kernel_coordinate(lowering->arena, lowering->kernel, which);
+    return is_always_zero(lowering, which) ? expr_integer(lowering->arena, symbol->type, 0)
+                                           : expr_symbol(lowering->arena, symbol);
 }
 
 Expr *argument(Lowering *lowering, Binding binding, const char *name, Type type) {

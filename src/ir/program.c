@@ -12,6 +12,24 @@ Symbol *kernel_symbol(Arena *arena, Kernel *kernel, SymbolKind kind, const char 
                .index = kernel->symbol_count++);
 }
 
+Symbol *kernel_coordinate(Arena *arena, Kernel *kernel, Coordinate which) {
+    static const struct {
+        const char *name;
+        Type type;
+    } coordinates[COORDINATE_COUNT] = {
+        {"step", TYPE_U64},       {"tick", TYPE_U64},    {"steps_taken", TYPE_U64},
+        {"batch", TYPE_U32},      {"element", TYPE_U64}, {"pre", TYPE_U32},
+        {"post", TYPE_U64},       {"entry", TYPE_U32},   {"row_start", TYPE_U64},
+        {"row_length", TYPE_U32}, {"part", TYPE_U32},    {"own_first", TYPE_U32},
+        {"own_count", TYPE_U32},
+    };
+    Symbol **symbol = &kernel->coordinates[which];
+    if (!*symbol)
+        *symbol = NEW(arena, Symbol, .kind = SYMBOL_COORDINATE, .index = which,
+                      .name = coordinates[which].name, .type = coordinates[which].type);
+    return *symbol;
+}
+
 static void note_list(void *context, Stmt *stmt) {
     unsigned *count = context;
     if (stmt->kind == STMT_EFFECT && stmt->effect == EFFECT_SPIKE && stmt->index >= *count)
@@ -49,6 +67,10 @@ bool needs_second_stage(const Kernel *kernel, const Reduction *reduction) {
     if (!reduction->over_elements)
         return strategy_is(kernel->strategies[DECIDE_BATCH_REDUCTION], BATCH_SPLIT);
     return reduction->over_batch || kernel_splits_elements(kernel);
+}
+
+bool pass_is_fused(const Pass *pass) {
+    return pass->fusion && !strategy_is(pass->fusion, FUSE_NOTHING);
 }
 
 bool synapses_change(const Group *synapses) {

@@ -100,6 +100,7 @@ typedef struct {
     bool cuts_columns; // and not rows
     bool holds_batch;  // one thread takes all instances of a part
     unsigned site;     // of the runtime's fault
+    const Strategy *fusion;
 } Pass;
 typedef LIST(Pass) Passes;
 
@@ -141,10 +142,15 @@ struct Program {
     LIST(FaultSite) faults;
     const Strategy *targets, *launch;
     unsigned window; // steps whose spikes are delivered together, into rings
+    // Whether each batch instance goes on into `after_step` by itself, and, on a GPU, the
+    // populations that take their step in the same block.
+    bool fuses_after_step;
+    Groups fused_populations;
 };
 
 bool kernel_uses(const Kernel *kernel, Coordinate coordinate);
 Symbol *kernel_symbol(Arena *arena, Kernel *kernel, SymbolKind kind, const char *name, Type type);
+Symbol *kernel_coordinate(Arena *arena, Kernel *kernel, Coordinate which);
 // One more than the last list that it adds spikes or events to.
 unsigned kernel_list_count(const Kernel *kernel);
 // Reductions accumulate in this type.
@@ -167,6 +173,12 @@ double guess_synapses(const Group *synapses);
 // Into how many parts the synapses are cut by target, if that is fixed; otherwise 1.
 uint32_t part_count(const Group *synapses);
 
+bool pass_is_fused(const Pass *pass);
+
+// batch_lanes.c
+bool can_put_batch_on_lanes(const Program *program, const Call *call);
+void put_batch_on_lanes(Program *program, Call *call);
+
 // The steps from a checked network to a program, in order.
 void plan_samples(Program *program);
 void choose_launch(Program *program);
@@ -180,6 +192,7 @@ void lower_updates(Program *program);
 void lower_run_block(Program *program);
 void simplify_kernels(Program *program);
 void choose_schedules(Program *program);
+void fuse_passes(Program *program);
 void merge_kernels(Program *program);
 
 #endif

@@ -39,13 +39,16 @@ static bool is_scattered(const Call *call) {
            (kernel->storage == ROWS_DENSE && call->shape.synapses->ring);
 }
 
-static void choose_for_kernel(Program *program, const Call *call) {
+static void choose_for_kernel(Program *program, Call *call) {
     Kernel *kernel = call->kernel;
     const Job job = {.cost = block_cost(kernel->body),
                      .is_serial = kernel->is_serial || kernel->is_scalar ||
                                   kernel->kind == KERNEL_HOST || !(call->shape.axes & AXES_ELEMENT),
-                     .is_scattered = is_scattered(call)};
+                     .is_scattered = is_scattered(call),
+                     .ignores_axes = can_put_batch_on_lanes(program, call)};
     kernel->strategies[DECIDE_LANES] = choose_strategy(&program->options, DECIDE_LANES, &job);
+    if (strategy_is(kernel->strategies[DECIDE_LANES], LANES_BATCH))
+        put_batch_on_lanes(program, call);
     if (kernel->reductions.count > 0)
         choose_for_reductions(
             program, call,

@@ -25,6 +25,10 @@ static bool is_parallel(const Job *job) {
     return !job->is_serial;
 }
 
+static bool ignores_axes(const Job *job) {
+    return job->ignores_axes;
+}
+
 // Lanes that only load and then add one at a time would be unpacked for nothing.
 static double vector_cost(const Job *job) {
     return job->is_scattered && job->cost <= 8 ? 2 : 0;
@@ -114,6 +118,16 @@ static double split_cost(const Job *job) {
     return ceil(job->elements * job->batches / 16 / GPU_THREADS) * 16 + 2 * PHASE_COST;
 }
 
+static bool is_local(const Job *job) {
+    return job->is_local;
+}
+
+// Few instances leave most of the device idle if each must keep to one block.
+static double in_block_cost(const Job *job) {
+    const double spread = ceil(job->elements * job->batches / GPU_THREADS);
+    return job->team > 0 || team_cost(job, 256, 1) <= 2 * spread + PHASE_COST ? 0 : 2;
+}
+
 static bool stays_on_device(const Job *job) {
     return !job->waits_for_host;
 }
@@ -133,6 +147,8 @@ static double window_cost(const Job *job) {
 }
 
 static const Strategy strategies[STRATEGY_COUNT] = {
+    {LANES_BATCH, DECIDE_LANES, "batch", "the lanes run on from one batch instance into the next",
+     CPU, ignores_axes, least, 0},
     {LANES_VECTOR, DECIDE_LANES, "vector", "an element in each SIMD lane", CPU, is_parallel,
      vector_cost, 0},
     {LANES_ONE, DECIDE_LANES, "one", "one element at a time", CPU, NULL, some, 0},
@@ -178,6 +194,15 @@ static const Strategy strategies[STRATEGY_COUNT] = {
     {BATCH_SPLIT, DECIDE_BATCH_REDUCTION, "split",
      "several threads share an element's batch, then a second stage", GPU, NULL, split_cost, 0},
 
+    {FUSE_ON_THREAD, DECIDE_FUSION, "thread",
+     "a thread takes batch instances through all such passes without waiting", CPU, is_local, least,
+     0},
+    {FUSE_IN_BLOCK, DECIDE_FUSION, "block",
+     "a block takes batch instances through all such passes in one launch", GPU, is_local,
+     in_block_cost, 0},
+    {FUSE_NOTHING, DECIDE_FUSION, "apart", "it waits for all that comes before it", CPU | GPU, NULL,
+     some, 0},
+
     {LAUNCH_GRAPH, DECIDE_LAUNCH, "graph", "a launch for each phase, replayed from a graph", GPU,
      NULL, some, 0},
     {LAUNCH_PERSISTENT, DECIDE_LAUNCH, "persistent", "one launch runs many steps", GPU,
@@ -189,8 +214,8 @@ static const Strategy strategies[STRATEGY_COUNT] = {
 
 const char *decision_name(Decision decision) {
     static const char *const names[DECISION_COUNT] = {
-        "lanes",    "targets",          "bitmask",         "storage",
-        "delivery", "neuron_reduction", "batch_reduction", "launch"};
+        "lanes",           "targets", "bitmask", "storage", "delivery", "neuron_reduction",
+        "batch_reduction", "fusion",  "launch"};
     return names[decision];
 }
 

@@ -12,11 +12,13 @@ typedef enum {
     DECIDE_DELIVERY,
     DECIDE_NEURON_REDUCTION,
     DECIDE_BATCH_REDUCTION,
+    DECIDE_FUSION,
     DECIDE_LAUNCH,
     DECISION_COUNT,
 } Decision;
 
 typedef enum {
+    LANES_BATCH,
     LANES_VECTOR,
     LANES_ONE,
     TARGETS_NARROW,
@@ -37,6 +39,9 @@ typedef enum {
     REDUCE_MULTI_BLOCK,
     BATCH_IN_COLUMNS,
     BATCH_SPLIT,
+    FUSE_ON_THREAD,
+    FUSE_IN_BLOCK,
+    FUSE_NOTHING,
     LAUNCH_GRAPH,
     LAUNCH_PERSISTENT,
     LAUNCH_WINDOW,
@@ -60,6 +65,9 @@ typedef struct {
     bool has_delays; // dendritic ones
     bool has_fixed_delays;
     bool reduces_batch;
+    bool is_local;     // its batch instances have nothing to do with each other
+    bool ignores_axes; // its code cannot tell where one instance ends and the next begins
+    unsigned team;     // GPU threads that reduce one instance; 0 without a reduction
 } Job;
 
 typedef struct Strategy {

@@ -4,6 +4,7 @@
 
 #include "kernel.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 // Consecutive synapses of one neuron's row, or entries of its column.
@@ -16,7 +17,7 @@ typedef struct {
 // fetches a call's first ones.
 enum { GENNC_STRETCHES_AHEAD = 4 };
 
-// In each part of a pass that cuts dense rows into columns.
+// At most, in each part of a pass that is cut into columns.
 enum { GENNC_COLUMNS_IN_PART = 2048 };
 
 // Past the first lines, the processor's own prefetcher takes over.
@@ -33,7 +34,7 @@ typedef struct {
     uint64_t step, tick;
     uint64_t steps_taken; // the same as the tick, except in a pass, whose tick counts its calls
     uint32_t batch, batch_end; // only a pass takes several instances
-    size_t begin, end;         // elements; for neurons and passes, `begin` is a multiple of 64
+    size_t begin, end;         // elements; where code draws, `begin` is a multiple of 64
     gennc_fault fault;
 
     // Neurons list their spikes and events: a count, and then that many neurons.
@@ -50,10 +51,12 @@ typedef struct {
     const gennc_columns *columns;
     uint32_t row_length;
 
-    // A pass leaves one partial result for each batch instance, `partial_stride` apart, or adds to
-    // one for each element.
-    void **partials;
+    // A pass that sees only some of an instance's elements leaves a partial result for each
+    // reduction; the next instance's are `partial_stride` further on. Otherwise they are NULL.
+    gennc_arg *partials;
     size_t partial_stride;
+    gennc_arg *totals; // room for reductions along the batch
+    bool ends_step;    // it is fused with the step before it
 
     // An initialiser fills `out`; in a row, `others` are the postsynaptic neurons.
     void *out;
@@ -67,6 +70,10 @@ typedef struct {
 
 static inline uint32_t *gennc_list_of(const gennc_work *work, unsigned list) {
     return work->lists + list * work->list_stride;
+}
+
+static inline gennc_arg *gennc_partials_of(const gennc_work *work, uint32_t batch) {
+    return work->partials + (batch - work->batch) * work->partial_stride;
 }
 
 static inline const uint32_t *gennc_bits_of(const gennc_work *work, uint32_t pre) {

@@ -34,6 +34,28 @@ GENNC_INLINE void prefetch_column(const void *array, size_t bytes, const gennc_w
         GENNC_EACH_LANE(lane, lanes)(base)[(places)[lane]] = scattered[lane];                      \
     } while (0)
 
+// Where a reduction along the batch keeps the total of the element at hand.
+#define GENNC_COLUMN(Type, reduction)                                                              \
+    ((Type *)(work->totals + (size_t)(reduction)*2 * GENNC_COLUMNS_IN_PART) + (element - begin))
+
+// Kahan's sum. What was lost lies after the totals; an infinite total has lost nothing.
+GENNC_INLINE f64 f64_add_to_column(f64 *column, f64 x, bool is_first) {
+    f64 *const lost = column + GENNC_COLUMNS_IN_PART;
+    const f64 before = is_first ? 0 : *column, amount = is_first ? x : x + *lost;
+    const f64 total = before + amount, rest = amount - (total - before);
+    *lost = isfinite(rest) ? rest : 0;
+    return total;
+}
+
+GENNC_INLINE vf64 vf64_add_to_column(f64 *column, vf64 x, bool is_first) {
+    f64 *const lost = column + GENNC_COLUMNS_IN_PART;
+    const vf64 zero = vf64_splat(0), before = is_first ? zero : load_f64(column);
+    const vf64 amount = is_first ? x : x + load_f64(lost);
+    const vf64 total = before + amount, rest = amount - (total - before);
+    store_f64(lost, vf64_select(vf64_eq(rest * 0, zero), rest, zero), vmask_splat(true));
+    return total;
+}
+
 // `first` is a multiple of LANES.
 GENNC_INLINE vmask load_bits(const uint32_t *bits, size_t first) {
     return vmask_of_bits(bits[first / 32] >> first % 32);

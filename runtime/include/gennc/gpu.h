@@ -2,6 +2,7 @@
 //
 // A job is one kernel's work for one group, counted in items, one to a thread. It is cut into
 // tiles, one to a block. A phase is all the tiles that may run at once, whatever their kernels.
+// Fused jobs are cut alike, by batch instance, and a block follows a chain of their tiles.
 #ifndef GENNC_GPU_H
 #define GENNC_GPU_H
 
@@ -59,6 +60,7 @@ enum {
 typedef struct {
     uint64_t items, elements;
     uint32_t tiles, tile_width, batches;
+    uint64_t own_items; // of each tile, if fused; otherwise tiles take turns
     gennc_fault *fault;
 
     gennc_spike_ring spikes;
@@ -103,6 +105,7 @@ typedef struct gennc_tile {
     const gennc_arg *args;
     int32_t kernel;
     uint32_t index, arg_count;
+    const struct gennc_tile *next;
 } gennc_tile;
 
 typedef struct {

@@ -96,6 +96,7 @@ typedef struct {
     int32_t call;   // one time step; none if a step does nothing
     uint32_t cost;  // rough operations for a neuron in a step
     uint32_t lists; // of the neurons that fire in a step: first its spikes, then any events
+    bool is_fused;  // GPU: with `after_step`
 } gennc_population;
 
 typedef enum { GENNC_DENSE, GENNC_BY_ROW, GENNC_BY_COLUMN, GENNC_EDGES } gennc_wiring;
@@ -192,7 +193,9 @@ typedef struct {
     uint32_t cost;     // rough operations for an element
     const gennc_reduction *reductions;
     uint32_t reduction_count;
-    uint32_t team;                    // GPU: threads that share a batch instance
+    bool is_fused;    // an instance needs nothing of other instances, in this or other such passes
+    bool is_one_list; // CPU: the kernel takes all instances' elements as those of the first
+    uint32_t team;    // GPU: threads that share a batch instance
     bool split_elements, split_batch; // GPU: whether several teams share the axis
     uint32_t parts;                   // CPU: into which the rows are cut, or else their columns
     bool cuts_columns, holds_batch;   // CPU: one thread must take all instances of a part
@@ -205,6 +208,15 @@ typedef struct {
     bool hidden;  // from the API
     bool derives; // what the first step needs, from parameters or procedural delays
 } gennc_update_group;
+
+// The end of the passes that are fused with this one and follow it.
+static inline const gennc_pass *gennc_fused_end(const gennc_update_group *group,
+                                                const gennc_pass *pass) {
+    const gennc_pass *end = pass + 1;
+    while (pass->is_fused && end < group->passes + group->pass_count && end->is_fused)
+        end++;
+    return end;
+}
 
 // A variable that is recorded after steps `every`, 2 * `every`, ...
 typedef struct {
@@ -277,8 +289,9 @@ struct gennc_model {
     uint32_t route_count, update_group_count, sampling_count, recording_count, call_count,
         binding_count;
 
-    int32_t after_step; // an update group, or none
-    int32_t run;        // a call, or none
+    int32_t after_step;    // an update group, or none
+    bool fuses_after_step; // each instance may go on into it without waiting for the others
+    int32_t run;           // a call, or none
     gennc_host_kernel *const *host_kernels;
     gennc_table_reader *read_csv;
 

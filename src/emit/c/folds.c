@@ -7,19 +7,15 @@ const char *fold_scalars(Printer *printer, Fold fold, const char *total, const c
                         total, value, total);
 }
 
-// A comparison with NaN fails, so extremes skip it, as fmax
-// and fmin do.
-const char *fold_lanes(Printer *printer, Fold fold, Type type, const char *mask, const char *total,
+// A comparison with NaN fails, so extremes skip it, as fmax and fmin do.
+const char *fold_lanes(Printer *printer, Fold fold, Type type, const char *total,
                        const char *value) {
     Arena *arena = printer->arena;
-    const char *vector = vector_type(arena, type);
-    if (fold == FOLD_SUM) {
-        const char *sum = arena_format(arena, "%s + %s", total, value);
-        return mask ? arena_format(arena, "%s_select(%s, %s, %s)", vector, mask, sum, total) : sum;
-    }
-    return arena_format(arena, "%s_select(%s%s%s_%s(%s, %s), %s, %s)", vector, mask ? mask : "",
-                        mask ? " & " : "", vector, fold == FOLD_MAX ? "gt" : "lt", value, total,
-                        value, total);
+    if (fold == FOLD_SUM) return arena_format(arena, "%s + %s", total, value);
+    const char *name = type_is_real(type) ? fold == FOLD_MAX ? "greater" : "lesser"
+                       : fold == FOLD_MAX ? "max"
+                                          : "min";
+    return arena_format(arena, "%s_%s(%s, %s)", vector_type(arena, type), name, value, total);
 }
 
 static bool uses_vsum(const Printer *printer, Running running) {
@@ -40,25 +36,38 @@ void start_running(Printer *printer, Running running, Number identity) {
 }
 
 void add_to_running(Printer *printer, Running running, Expr *value) {
+    Arena *arena = printer->arena;
     const char *name = running.name;
-    if (uses_vsum(printer, running)) {
-        text_line(printer->out, "%s = vsum_add_%s(%s, %s, %s);", name, type_tag(value->type), name,
-                  print_lanes(printer, value), printer->mask->name);
+    if (!uses_vsum(printer, running)) value = expr_convert(arena, value, running.type);
+    if (!printer->mask) {
+        text_line(printer->out, "%s = %s;", name,
+                  fold_scalars(printer, running.fold, name, print_expr(printer, value)));
         return;
     }
-    value = expr_convert(printer->arena, value, running.type);
-    text_line(printer->out, "%s = %s;", name,
-              printer->mask
-                  ? fold_lanes(printer, running.fold, running.type, printer->mask->name, name,
-                               print_lanes(printer, value))
-                  : fold_scalars(printer, running.fold, name, print_expr(printer, value)));
+    // Idle lanes are made harmless first, so that one iteration waits for just one instruction.
+    const char *lanes = print_lanes(printer, value);
+    if (!running.is_column)
+        lanes = arena_format(
+            arena, "%s_select(%s, %s, %s)", vector_type(arena, value->type), printer->mask->name,
+            lanes,
+            print_lanes(printer, expr_constant(arena, fold_identity(running.fold, value->type))));
+    if (uses_vsum(printer, running))
+        text_line(printer->out, "%s = vsum_add_%s(%s, %s);", name, type_tag(value->type), name,
+                  lanes);
+    else
+        text_line(printer->out, "%s = %s;", name,
+                  fold_lanes(printer, running.fold, running.type, name, lanes));
+}
+
+const char *running_lanes(Printer *printer, Running running) {
+    return uses_vsum(printer, running)
+               ? arena_format(printer->arena, "vsum_lanes(%s)", running.name)
+               : running.name;
 }
 
 const char *running_result(Printer *printer, Running running) {
     static const char *const folds[] = {"sum", "max", "min"};
     if (!printer->mask) return running.name;
-    if (uses_vsum(printer, running))
-        return arena_format(printer->arena, "vsum_total(%s)", running.name);
     return arena_format(printer->arena, "%s_fold_%s(%s)", vector_type(printer->arena, running.type),
-                        folds[running.fold], running.name);
+                        folds[running.fold], running_lanes(printer, running));
 }

@@ -172,7 +172,7 @@ static void print_wiring(Printer *printer) {
 }
 
 static bool is_vector(const Kernel *kernel) {
-    return strategy_is(kernel->strategies[DECIDE_LANES], LANES_VECTOR);
+    return !strategy_is(kernel->strategies[DECIDE_LANES], LANES_ONE);
 }
 
 static void choose_forms(Printer *printer) {

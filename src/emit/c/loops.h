@@ -22,13 +22,14 @@ typedef struct {
     const char *name;
     Fold fold;
     Type type;
+    bool is_column; // each lane has a result of its own
 } Running;
 void start_running(Printer *printer, Running running, Number identity);
 void add_to_running(Printer *printer, Running running, Expr *value);
+const char *running_lanes(Printer *printer, Running running);
 const char *running_result(Printer *printer, Running running);
 const char *fold_scalars(Printer *printer, Fold fold, const char *total, const char *value);
-// Without a mask, all lanes take part.
-const char *fold_lanes(Printer *printer, Fold fold, Type type, const char *mask, const char *total,
+const char *fold_lanes(Printer *printer, Fold fold, Type type, const char *total,
                        const char *value);
 
 // updates.c

@@ -40,17 +40,17 @@ static void print_into_memory(Printer *printer, const Stmt *stmt) {
     text_line(out, "const %s %s = %s;", vector_type(arena, place->type), amounts,
               print_lanes(printer, value));
     if (is_consecutive(printer, index))
-        text_line(
-            out, "store_%s(%s + %s, %s, %s);", type_tag(place->type), print_base(printer, place),
-            index->symbol->name,
-            fold_lanes(printer, stmt->fold, place->type, NULL, print_expr(printer, place), amounts),
-            printer->mask->name);
+        text_line(out, "store_%s(%s + %s, %s, %s);", type_tag(place->type),
+                  print_base(printer, place), index->symbol->name,
+                  fold_lanes(printer, stmt->fold, place->type, print_expr(printer, place), amounts),
+                  printer->mask->name);
     else
         print_scattered(printer, stmt, amounts);
 }
 
 static Running running_of(Printer *printer, const Stmt *stmt) {
-    return (Running){row_total(printer->arena, stmt), stmt->fold, stmt->operands.items[0]->type};
+    return (Running){row_total(printer->arena, stmt), stmt->fold,
+                     .type = stmt->operands.items[0]->type};
 }
 
 void print_accumulate(Printer *printer, const Stmt *stmt) {

@@ -372,6 +372,16 @@ static void print_runtime_cases(Text *out, const Program *program, Phase phase) 
     print_runtime_case(out, counts_spikes, "COUNT_SPIKES", "count_spikes");
 }
 
+static bool follows_neurons(const Program *program, const Kernel *kernel) {
+    const Network *network = &program->network;
+    if (!program->fuses_after_step) return false;
+    EACH (
+        pass,
+        program->passes[network_update_group(network, "after_step") - network->update_groups.items])
+        if (pass->call->kernel == kernel) return true;
+    return false;
+}
+
 // All the jobs of a phase share one launch, so each of its tiles picks its own kernel.
 static void print_dispatch(Text *out, const Program *program, Phase phase) {
     static const char *const names[] = {"delivery_phase", "neuron_phase", "pass_phase",
@@ -381,11 +391,13 @@ static void print_dispatch(Text *out, const Program *program, Phase phase) {
     text_line(out, "switch (tile.kernel) {");
     EACH (item, program->kernels[phase == PHASE_CONSTRUCTION ? UNIT_INIT : UNIT_STEP]) {
         const Kernel *kernel = *item;
-        if (phase_of(kernel) != phase || is_by_source(kernel)) continue;
-        text_line(out, "case %u: gennc_run_tile<%s, %s>(tile, now); break;", kernel->index,
+        const bool is_guest = phase == PHASE_NEURONS && follows_neurons(program, kernel);
+        if ((phase_of(kernel) != phase && !is_guest) || is_by_source(kernel)) continue;
+        text_line(out, "case %u: gennc_run_tile<%s, %s>(tile, %s); break;", kernel->index,
                   takes_rows(kernel) ? arena_format(out->arena, "gennc_each_row<%s>", kernel->name)
                                      : kernel->name,
-                  kernel->is_serial ? "GENNC_SERIAL" : "GENNC_PARALLEL");
+                  kernel->is_serial ? "GENNC_SERIAL" : "GENNC_PARALLEL",
+                  is_guest ? "gennc_after_step(now)" : "now");
     }
     print_runtime_cases(out, program, phase);
     text_line(out, "default: break;");
@@ -442,9 +454,10 @@ const char *emit_cuda_kernels(Arena *arena, const Program *program, Unit unit) {
         print_piece_dispatch(&out, program);
         for (Phase phase = PHASE_DELIVERY; phase <= PHASE_PASSES; phase++)
             print_dispatch(&out, program, phase);
-        launcher =
-            arena_format(arena, "gennc_%s_code<delivery_phase, neuron_phase, pass_phase>()",
-                         strategy_is(program->launch, LAUNCH_GRAPH) ? "graph" : "persistent");
+        launcher = arena_format(
+            arena, "gennc_%s_code<delivery_phase, %s, gennc_run_chain<pass_phase>>()",
+            strategy_is(program->launch, LAUNCH_GRAPH) ? "graph" : "persistent",
+            program->fuses_after_step ? "gennc_run_chain<neuron_phase>" : "neuron_phase");
     } else {
         print_dispatch(&out, program, PHASE_CONSTRUCTION);
     }

@@ -67,20 +67,16 @@ GENNC_INLINE vsum vsum_zero(void) {
     return (vsum){0};
 }
 
-GENNC_INLINE vsum vsum_add(vsum sum, vf64 x) {
+GENNC_INLINE vsum vsum_add_f64(vsum sum, vf64 x) {
     sum.part[0] += vf64_part(x, 0);
     if (GENNC_PARTS == 2) sum.part[GENNC_PARTS - 1] += vf64_part(x, GENNC_PARTS - 1);
     return sum;
 }
 
-GENNC_INLINE vsum vsum_add_f32(vsum sum, vf32 x, vmask m) {
-    return vsum_add(sum, vf64_from_vf32(vf32_select(m, x, vf32_splat(0))));
+GENNC_INLINE vsum vsum_add_f32(vsum sum, vf32 x) {
+    return vsum_add_f64(sum, vf64_from_vf32(x));
 }
 
-GENNC_INLINE vsum vsum_add_f64(vsum sum, vf64 x, vmask m) {
-    return vsum_add(sum, vf64_select(m, x, vf64_splat(0)));
-}
-
-GENNC_INLINE f64 vsum_total(vsum sum) {
-    return vf64_fold_sum(GENNC_BY_PARTS(vf64, sum.part[part]));
+GENNC_INLINE vf64 vsum_lanes(vsum sum) {
+    return GENNC_BY_PARTS(vf64, sum.part[part]);
 }
