@@ -318,7 +318,16 @@ include tests/tests.mk
 
 ## Benchmarks
 
-EXTRA_DIST += bootstrap CHANGELOG.md models/benchmarks/time-workloads
+EXTRA_DIST += bootstrap CHANGELOG.md \
+	models/benchmarks/read_memory.c \
+	models/benchmarks/time-reductions \
+	models/benchmarks/time-workloads \
+	models/eprop/Makefile \
+	models/eprop/README.md \
+	models/eprop/classify.c \
+	models/eprop/eprop.gdl \
+	models/eprop/idx.c \
+	models/eprop/idx.h
 time_workloads = $(srcdir)/models/benchmarks/time-workloads --gennc ./gennc$(EXEEXT)
 
 .PHONY: bench bench-gpu bench-python
