@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from harness import CUDA, ROOT
+from harness import CUDA, ROOT, saves
 
 # These take minutes or gigabytes at full size.
 SHRUNK = {
@@ -52,6 +52,41 @@ def test_softmax_benchmark_runs_when_shrunk(gennc):
     source = (ROOT / "models/benchmarks/softmax.gdl").read_text()
     run = gennc.run(re.sub(r"}\s*$", "save(P.Y); }", source), "-DN=2000", "-DREPEATS=2")
     assert run["P.Y"].sum() == pytest.approx(1, abs=1e-5)
+
+
+def test_each_channel_of_the_edge_detector_answers_its_own_stripes(gennc):
+    printed = numbers(gennc.run(ROOT / "models/edge_detector.gdl").stdout)
+    counts = np.reshape(printed, (3, 3))[:, 1:]
+    assert (counts > 300).tolist() == [[True, False], [False, True], [False, False]]
+    assert counts[counts <= 300].max() < 30
+
+
+def test_rewiring_draws_synapses_into_the_bump(gennc):
+    run = gennc.run(ROOT / "models/topographic_map.gdl")
+    away = abs(run["Map.pre"].astype(int) - run["Map.post"])
+    assert np.bincount(run["Map.pre"]).tolist() == [8] * 100
+    # At random, 15 targets in 100 would be this near.
+    assert np.mean(np.minimum(away, 100 - away) <= 7) > 0.9
+
+
+def test_brunel_weights_follow_from_its_spikes(gennc):
+    steps, size, delay = 1000, 200, 8
+    source = (ROOT / "models/benchmarks/brunel.gdl").read_text()
+    source = re.sub(r"}\s*$", saves("S[0][0].pre", "S[0][0].post", "S[0][0].g") + "}", source)
+    run = gennc.run(source, "-DPLASTIC=true", f"-DSIZE=[{size}, 50]", f"-DDURATION={steps / 10}")
+    pre, post, spikes = run["S_0_0.pre"], run["S_0_0.post"], run["P_0.spikes"]
+
+    # Steps before the first index the rows past the last, which stay 0.
+    fired, trace = np.zeros((2, steps + delay + 1, size))
+    fired[np.rint(10 * spikes["time"]).astype(int), spikes["neuron"]] = 1
+    g = np.full(len(pre), 0.1)
+    for k in range(steps):
+        g -= fired[k - 1 - delay, pre] * 0.0202 * g * trace[k - 1, post]
+        g += fired[k - 1, post] * 0.01 * (0.3 - g) * trace[k - 1 - delay, pre]
+        trace[k] = trace[k - 1] * np.exp(-0.1 / 20) + fired[k]
+    assert g.min() < 0.098
+    assert g.max() > 0.102
+    np.testing.assert_allclose(run["S_0_0.g"], g, rtol=1e-5)
 
 
 def manual_blocks():
