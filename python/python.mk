@@ -21,11 +21,14 @@ site_packages_gennc__native_abi3_so_LDFLAGS = -shared
 site_packages_gennc__native_abi3_so_LDADD = -ldl
 
 # Links, so that an edit takes effect without make.
-package_links = $(python_files:python/%=site-packages/%) site-packages/gennc/gennc
+package_links = $(python_files:python/%=site-packages/%) site-packages/gennc/gennc \
+	$(addprefix site-packages/gennc/pygenn/library/,$(notdir $(model_library)))
 noinst_DATA = $(package_links)
 link = $(AM_V_at)$(MKDIR_P) $(@D) && ln -sfr $< $@
 
 site-packages/%: python/%
+	$(link)
+site-packages/gennc/pygenn/library/%: models/library/%
 	$(link)
 site-packages/gennc/gennc: gennc$(EXEEXT)
 	$(link)
