@@ -1,8 +1,8 @@
 """PyGeNN's back ends and their preferences, in terms of gennc's."""
 
 import os
+import re
 from collections.abc import Mapping
-from typing import Any
 
 from .cuda_backend import DeviceSelect
 from .diagnostics import UsageError
@@ -11,6 +11,7 @@ GENN_CPU = "single_threaded_cpu"
 BACKENDS = {"c": "c", GENN_CPU: "c", "cuda": "cuda"}
 DEFAULT_VARIABLE = "GENNC_PYGENN_BACKEND"
 
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _HINTS = {
     *("optimize_code", "debug_code", "genn_log_level", "code_generator_log_level"),
     *("transpiler_log_level", "runtime_log_level", "show_ptx_info", "generate_line_info"),
@@ -31,7 +32,9 @@ backend_modules = {
 }
 
 
-def check_preferences(preferences: Mapping[str, Any]) -> None:
+def check_preferences(given: Mapping[str, object]) -> None:
+    """Takes GeNN 4's spellings, such as `generateLineInfo`, too."""
+    preferences = {_WORD_BREAK.sub("_", name).lower(): value for name, value in given.items()}
     choices = {"enable_nccl_reductions", "device_select_method", "manual_device_id"}
     for name in preferences:
         if name not in _HINTS | choices:

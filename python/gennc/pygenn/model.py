@@ -311,9 +311,12 @@ class GeNNModel(ModelSpec):
         return self._runtime
 
     def unload(self) -> None:
-        self._need_runtime()
-        self._runtime = None
-        self._release()
+        runtime = self._need_runtime()
+        try:
+            runtime.catch_up()  # for the sake of any fault
+        finally:
+            self._runtime = None
+            self._release()
 
     def step_time(self) -> None:
         (self._runtime or self._need_runtime()).step_time()

@@ -77,6 +77,13 @@ def _input_name(group: Group, population: NeuronGroup, name: str) -> str:
     return population.model.gdl_name(name)
 
 
+def _are_fusable(*groups: SynapseGroup) -> bool:
+    first, second = (
+        (group.psm.snippet.code, group.psm.init.numbers, group.post_target_var) for group in groups
+    )
+    return first == second and not any(group.psm_vars for group in groups)
+
+
 def _running_order(update: Update) -> int:
     """GeNN runs the updates of a group kind by kind, where GDL keeps the order of its text."""
     if any(reference.transpose for reference in update.part.references.values()):
@@ -172,8 +179,7 @@ class Translation:
     def _connectivity(self, listing: Listing, group: SynapseGroup) -> None:
         part = group.connectivity
         if group.is_sparse and (group.edges or not part.snippet.code):
-            pre, post = group.edges or ([], [])
-            ends = [("pre", pre), ("post", post)]
+            ends = zip(("pre", "post"), group.edges or [np.empty(0, int)] * 2, strict=True)
             files = [f"{end} = {self._file(f'{group.identifier}.{end}', ids)}" for end, ids in ends]
             listing.add_call("    connectivity = edges", files, ";", group.origin)
         elif part.snippet.code:
@@ -193,13 +199,21 @@ class Translation:
             if steps := getattr(group, delay):
                 yield delay, operator.index(steps)
         if group.delay_bound is not None:
-            yield "max_dendritic_delay_timesteps", group.delay_bound
+            # Programs often give their longest delay as the bound, and GeNN lets it wrap round to
+            # none. A slot more delivers it on time, but would be seen through a reference.
+            is_seen = any(group.built_in["den_delay"] is target for target in self._targets())
+            yield "max_dendritic_delay_timesteps", group.delay_bound + (not is_seen)
         rewirings = self._model.custom_connectivity_updates.values()
-        if any(update.synapse_group is group for update in rewirings):
+        models = [update.model for update in rewirings if update.synapse_group is group]
+        if any(model.mentions("add_synapse", "row_stride") for model in models):
             yield "max_connections", group.max_connections
         for setting, population in (("post_target_var", group.trg), ("pre_target_var", group.src)):
             if (name := getattr(group, setting)) != "Isyn":
                 yield setting, _input_name(group, population, name)
+
+    def _targets(self) -> Iterator[Array]:
+        for group in self._model.groups:
+            yield from (reference.target for reference in group.part.references.values())
 
     def _update(self, listing: Listing, group: Update) -> None:
         name = group.update_group_name
@@ -233,8 +247,7 @@ class Translation:
                 yield population.built_in["prev_spike_time"]
         for group in self._model.synapse_populations.values():
             is_fused = self._model.fuse_postsynaptic_models and any(
-                other is not group and other.psm.snippet is group.psm.snippet
-                for other in group.trg.incoming
+                other is not group and _are_fusable(group, other) for other in group.trg.incoming
             )
             if group.output_location & VarLocationAttribute.HOST and not is_fused:
                 yield group.built_in["out_post"]
