@@ -6,7 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from gennc import pygenn as g
 
-LISTENER = g.create_neuron_model("listener", vars=[("heard", "scalar")], sim_code="heard += Isyn;")
+LISTENER = g.create_neuron_model(
+    "listener", vars=[("heard", "scalar")], sim_code="heard += Isyn;", reset_code="heard = 0.0;"
+)
 AT_ONCE = g.create_neuron_model("at_once", threshold_condition_code="t == 0.0")
 DOUBLE = g.create_custom_update_model("double", var_refs=[("x", "scalar")], update_code="x *= 2;")
 DELTA = g.init_postsynaptic("DeltaCurr")

@@ -8,7 +8,7 @@ import pytest
 
 from gennc import CompileError
 from gennc import pygenn as g
-from harness import CUDA, ROOT, parse_values
+from harness import ROOT, parse_values
 
 EMPTY = g.create_neuron_model("empty")
 HOLDER = g.create_neuron_model("holder", params=["p"], vars=[("x", "scalar")])
@@ -75,8 +75,8 @@ print(cells.vars["V"].view)
 
 
 @pytest.fixture
-def python(gennc):
-    return lambda *words, **how: gennc.execute(sys.executable, "-m", "gennc.pygenn", *words, **how)
+def launch(python):
+    return lambda *words, **how: python("-m", "gennc.pygenn", *words, **how)
 
 
 @pytest.fixture
@@ -85,43 +85,44 @@ def model(tmp_path, monkeypatch):
     return g.GeNNModel()
 
 
-def test_the_manual_s_program(gennc, python):
+def test_the_manual_s_program(gennc, launch):
     manual = (ROOT / "docs/pygenn.md").read_text()
     (program,) = re.findall(r"^```python\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
-    printed = python(gennc.write("leaky.py", program)).stdout
+    printed = launch(gennc.write("leaky.py", program)).stdout
     assert f"leaky.py\n{printed}```" in manual
     assert (gennc.folder / "leaky_CODE/leaky.gdl").read_text() in manual
 
 
-def test_genn_4_reduction(gennc, python, backend):
-    options = CUDA if backend else ()
-    total, expected = map(float, python(*options, gennc.write("four.py", GENN_4)).stdout.split())
+def test_genn_4_reduction(gennc, launch, backend):
+    printed = launch(*backend, gennc.write("four.py", GENN_4), sanitized=bool(backend)).stdout
+    total, expected = map(float, printed.split())
     assert total == pytest.approx(expected)
     assert -200 < total < -170
 
 
-def test_the_launcher_passes_on_arguments_status_and_the_import(gennc, python):
+def test_the_launcher_passes_on_arguments_status_and_the_import(gennc, launch):
     child = "import pygenn.neuron_models, pygenn.cuda_backend; print(pygenn.GeNNModel.__module__)"
     parent = "import subprocess, sys; subprocess.run([sys.executable, *sys.argv[1:]]); sys.exit(3)"
     gennc.write("parent.py", parent)
     for program in (["parent.py"], ["-m", "parent"]):
-        assert python(*program, "-c", child, status=3).stdout == "gennc.pygenn.model\n"
-    assert "there is no program to run" in python("--backend=c", status=2).stderr
+        assert launch(*program, "-c", child, status=3).stdout == "gennc.pygenn.model\n"
+    assert "there is no program to run" in launch("--backend=c", status=2).stderr
 
 
-def test_seeds_arrays_and_dynamic_values_need_no_new_build(gennc, python):
+def test_seeds_arrays_and_dynamic_values_need_no_new_build(gennc, launch):
     script, cache = gennc.write("sweep.py", SWEEP), gennc.folder / "cache"
+    gennc.environment["GENNC_CACHE"] = str(cache)
     builds = []
     for value in (2, 3):
-        printed = python(script, value, env={"GENNC_CACHE": str(cache)}).stdout
+        printed = launch(script, value).stdout
         assert parse_values(printed) == [110 * value, 111 * value]
         builds.append(list(cache.rglob("*.so")))
     assert builds[0] == builds[1]
     assert len(builds[0]) == 1
 
 
-def test_the_gdl_runs_by_itself_wherever_it_is_moved(gennc, python):
-    printed = python(gennc.write("sweep.py", SWEEP), 2).stdout
+def test_the_gdl_runs_by_itself_wherever_it_is_moved(gennc, launch):
+    printed = launch(gennc.write("sweep.py", SWEEP), 2).stdout
     shutil.move(gennc.folder / "sweep_CODE", gennc.folder / "kept")
     own = gennc.write("own.gdl", 'import "kept/sweep.gdl"; run { step(1); print(P.x); }')
     assert parse_values(gennc.run(own).stdout.removeprefix("P.x =")) == parse_values(printed)
@@ -130,9 +131,9 @@ def test_the_gdl_runs_by_itself_wherever_it_is_moved(gennc, python):
 @pytest.mark.parametrize(
     ("mistake", "complaint"), [("tua", "`tua` is not declared"), ("1 / n", "division by zero")]
 )
-def test_a_diagnostic_points_into_the_code_string(gennc, python, mistake, complaint):
+def test_a_diagnostic_points_into_the_code_string(gennc, launch, mistake, complaint):
     script = gennc.write("faulty.py", FAULTY.replace("MISTAKE", mistake))
-    message = python(script, status=1).stderr
+    message = launch(script, status=1).stderr
     assert f"{script}:5: in line 3 of `sim_code` of the neuron model `cell`:\n" in message
     assert re.search(rf"error: .*{complaint}.*\n.*V -= {mistake};\n.*\^", message)
 
@@ -149,7 +150,7 @@ def test_a_bad_value_points_to_the_call_that_gave_it(model):
     ("arguments", "complaint"),
     [
         ({"sim_code": '} import "other.gdl"; neuron_model x {'}, "a `}` that closes nothing"),
-        ({"reset_code": "if (true) {"}, "never closed"),
+        ({"sim_code": "if (true) {"}, "never closed"),
         ({"sim_code": "x = 1; /*/"}, "a comment that never ends"),
         ({"threshold_condition_code": "true; param int x"}, "must be one expression"),
         ({"params": ["a, b"]}, "not an identifier"),

@@ -105,7 +105,9 @@ def create_neuron_model(
 ) -> Snippet:
     members = _constants(param_names or params, derived_params, extra_global_params)
     members |= {"var": var_name_types or vars, "input": additional_input_vars}
-    code = {"sim": sim_code, "threshold_condition": threshold_condition_code, "reset": reset_code}
+    code = {"sim": sim_code, "threshold_condition": threshold_condition_code}
+    if threshold_condition_code:  # GDL refuses a reset that can never run
+        code["reset"] = reset_code
     snippet = _define(Kind.NEURON, class_name, members, code)
     return replace(snippet, auto_refractory=auto_refractory_required)
 
