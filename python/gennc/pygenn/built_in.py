@@ -75,7 +75,7 @@ def library(kind: Kind) -> dict[str, Snippet]:
     text = "".join(path.read_text(encoding="utf-8") for path in sorted(_FOLDER.glob("*.gdl")))
     definitions = _split(re.sub("//.*", "", text), "}")
     snippets = [_definition(each) for each in definitions if each.startswith(kind.value)]
-    if kind in (Kind.SPARSE, Kind.TOEPLITZ):
+    if kind is Kind.TOEPLITZ:  # PyGeNN's placeholder, which GDL has no use for
         snippets.append(Snippet(kind, "Uninitialised", (), {}))
     return {snippet.name: snippet for snippet in snippets}
 

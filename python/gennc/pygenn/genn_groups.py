@@ -279,6 +279,10 @@ class SynapseGroup(_SidedGroup):
         return self.matrix_type & SynapseMatrixWeight.KERNEL
 
     @property
+    def has_snippet(self) -> bool:
+        return any(self.connectivity.snippet.tokens("row_build", "col_build", "diagonal_build"))
+
+    @property
     def connections_set(self) -> bool:
         return self.edges is not None
 

@@ -263,7 +263,7 @@ class GeNNModel(ModelSpec):
         if translation.recordings and not window:
             raise UsageError("a model that records needs load(num_recording_timesteps=...)")
         for group in self.synapse_populations.values():
-            if group.is_sparse and not group.edges and not group.connectivity.snippet.code:
+            if group.is_sparse and not group.edges and not group.has_snippet:
                 raise UsageError(f"{group} needs a connectivity snippet or set_sparse_connections")
 
     def load(self, num_recording_timesteps: int | None = None) -> None:

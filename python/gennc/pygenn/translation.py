@@ -12,7 +12,7 @@ from .bindings import number
 from .built_in import library
 from .definitions import code_argument
 from .diagnostics import UsageError
-from .enums import SynapseMatrixType, VarAccessDim, VarLocationAttribute
+from .enums import VarAccessDim, VarLocationAttribute
 from .genn_groups import (
     CurrentSource,
     CustomConnectivityUpdate,
@@ -178,11 +178,11 @@ class Translation:
 
     def _connectivity(self, listing: Listing, group: SynapseGroup) -> None:
         part = group.connectivity
-        if group.is_sparse and (group.edges or not part.snippet.code):
+        if group.is_sparse and (group.edges or not group.has_snippet):
             ends = zip(("pre", "post"), group.edges or [np.empty(0, int)] * 2, strict=True)
             files = [f"{end} = {self._file(f'{group.identifier}.{end}', ids)}" for end, ids in ends]
             listing.add_call("    connectivity = edges", files, ";", group.origin)
-        elif part.snippet.code:
+        elif group.has_snippet:
             settings: dict[str, object] = {}
             if part.snippet.kind is Kind.TOEPLITZ and part.snippet.max_row_length:
                 settings["max_row_length"] = group.max_connections
@@ -192,8 +192,8 @@ class Translation:
             listing.add_call(head, self._arguments(part), ";", group.origin)
 
     def _synapse_settings(self, group: SynapseGroup) -> Iterator[tuple[str, object]]:
-        has_snippet = bool(group.connectivity.snippet.code)
-        if not group.is_sparse and (has_snippet or group.matrix_type != SynapseMatrixType.DENSE):
+        implied = "SPARSE" if group.has_snippet or group.is_sparse else "DENSE"
+        if group.matrix_type.name != implied:
             yield "matrix", group.matrix_type.name
         for delay in ("axonal_delay_steps", "back_prop_delay_steps"):
             if steps := getattr(group, delay):
