@@ -226,18 +226,24 @@ def test_a_delayed_variable_has_one_slot(model):
 
 
 @pytest.mark.parametrize("fuse", [False, True])
-def test_out_post_is_offered_unless_fused(model, fuse):
+def test_out_post_is_kept_unless_fused(model, fuse):
     model.fuse_postsynaptic_models = fuse
     pre, post = pair(model, 1, 2)
-    groups = [
-        model.add_synapse_population(
-            name, "DENSE", pre, post, pulses([1, 2]), g.init_postsynaptic("ExpCurr", {"tau": tau})
-        )
-        for name, tau in [("A", 1.0), ("B", 1.0), ("C", 2.0)]
-    ]
+    decay = g.init_postsynaptic("ExpCurr", {"tau": 2.0})
+    asked, other = (
+        model.add_synapse_population(name, "DENSE", pre, post, pulses([1, 2]), decay)
+        for name in "AB"
+    )
+    asked.output_location = g.VarLocation.HOST_DEVICE
     start(model, 2)
-    assert [group.out_post is None for group in groups] == [fuse, fuse, False]
-    assert_allclose(groups[2].out_post.view, np.exp(-0.5) * np.array([[1, 2]]), rtol=1e-6)
+    assert_allclose(asked.out_post.view, np.exp(-0.5) * np.array([[1, 2]]), rtol=1e-6)
+    if fuse:
+        with pytest.raises(g.UsageError, match="set its `output_location`"):
+            _ = other.out_post
+    else:
+        other.out_post.view[:] = 0.0
+        model.step_time()
+        assert_array_equal(other.out_post.values, [[0, 0]])
 
 
 def test_spike_times_are_offered_where_code_uses_them(model):

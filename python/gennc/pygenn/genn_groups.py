@@ -232,7 +232,7 @@ class SynapseGroup(_SidedGroup):
     noun = "synapse population"
     axonal_delay_steps = back_prop_delay_steps = 0
     post_target_var = pre_target_var = "Isyn"
-    output_location = VarLocation.HOST_DEVICE
+    output_location: VarLocation | None = None  # by default the model's settings decide
     sparse_connectivity_location = dendritic_delay_location = VarLocation.HOST_DEVICE
     parallelism_hint = ParallelismHint.POSTSYNAPTIC
     num_threads_per_spike = 1
@@ -413,7 +413,13 @@ class SynapseGroup(_SidedGroup):
 
     @property
     def out_post(self) -> Array | None:
-        return self.built_in["out_post"].if_loaded()
+        array = self.built_in["out_post"].if_loaded()
+        if self._runtime and not array:
+            raise UsageError(
+                f"{self} does not keep `out_post`; before the build, "
+                "set its `output_location` to VarLocation.HOST_DEVICE"
+            )
+        return array
 
     def pull_in_syn_from_device(self) -> None:
         self.built_in["out_post"].pull_from_device()

@@ -12,7 +12,7 @@ from .bindings import number
 from .built_in import library
 from .definitions import code_argument
 from .diagnostics import UsageError
-from .enums import VarAccessDim, VarLocationAttribute
+from .enums import VarAccessDim, VarLocation, VarLocationAttribute
 from .genn_groups import (
     CurrentSource,
     CustomConnectivityUpdate,
@@ -75,13 +75,6 @@ def _input_name(group: Group, population: NeuronGroup, name: str) -> str:
     if all(member.name != name for member in population.model.having("input")):
         raise UsageError(f"{group} targets `{name}`, which is not an input of {population}")
     return population.model.gdl_name(name)
-
-
-def _are_fusable(*groups: SynapseGroup) -> bool:
-    first, second = (
-        (group.psm.snippet.code, group.psm.init.numbers, group.post_target_var) for group in groups
-    )
-    return first == second and not any(group.psm_vars for group in groups)
 
 
 def _running_order(update: Update) -> int:
@@ -245,11 +238,13 @@ class Translation:
                 yield population.built_in["spike_time"]
             if population.uses_time("prev_st", "prev_sT"):
                 yield population.built_in["prev_spike_time"]
-        for group in self._model.synapse_populations.values():
-            is_fused = self._model.fuse_postsynaptic_models and any(
-                other is not group and _are_fusable(group, other) for other in group.trg.incoming
-            )
-            if group.output_location & VarLocationAttribute.HOST and not is_fused:
+        # A group that keeps `out_post` can share neither its accumulator nor its rows.
+        model = self._model
+        default = (
+            VarLocation.DEVICE if model.fuse_postsynaptic_models else model.default_var_location
+        )
+        for group in model.synapse_populations.values():
+            if (group.output_location or default) & VarLocationAttribute.HOST:
                 yield group.built_in["out_post"]
 
     def _run(self) -> Listing:
