@@ -132,6 +132,7 @@ libcompiler_a_SOURCES = \
 	src/ir/updates.c \
 	src/emit/c/kernels.c \
 	src/emit/c/folds.c \
+	src/emit/c/bands.c \
 	src/emit/c/loops.h \
 	src/emit/c/synapses.c \
 	src/emit/c/updates.c \

@@ -51,6 +51,8 @@ static bool deliver_loads(cpu_round *round) {
             fetch_start(fetched, work->batch);
         work->stretches = load->stretches;
         work->stretch_count = load->count;
+        work->begin = 0;
+        work->end = load->route->row_count;
         cpu_aim_at_part(work, load->route, load->part);
         if (!cpu_call_step(round->sim, load->route->call, round->block, work)) return false;
     }
@@ -105,6 +107,10 @@ static bool load_arriving_rows(cpu_round *round, const cpu_route *route) {
 }
 
 static bool load_all_rows(cpu_round *round, const cpu_route *route) {
+    if (route->storage <= GENNC_ROWS_BITS) {
+        round->loads[round->load_count++] = (cpu_load){route, .part = round->part};
+        return round->load_count < MOST_LOADS || deliver_loads(round);
+    }
     size_t first = round->stretch_count;
     for (uint32_t pre = 0; pre < route->row_count; pre++)
         if (!add_stretch(round, route, &first, row_in_part(route, round->part, pre))) return false;

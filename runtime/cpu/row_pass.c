@@ -15,17 +15,12 @@ typedef struct {
     uint64_t items;
 } cpu_walk;
 
-static gennc_stretch whole_row(const cpu_walk *walk, const uint64_t *start, const gennc_work *work,
-                               uint32_t pre) {
+static gennc_stretch whole_row(const cpu_walk *walk, const uint64_t *start, uint32_t pre) {
     const cpu_route *rows = &walk->rows;
     switch (rows->storage) {
     case GENNC_ROWS_PADDED:
         return (gennc_stretch){(uint64_t)pre * rows->stride, rows->lengths[pre], pre};
     case GENNC_ROWS_DIAGONAL: return (gennc_stretch){0, rows->stride, pre};
-    case GENNC_ROWS_DENSE:
-    case GENNC_ROWS_BITS:
-        return (gennc_stretch){(uint64_t)pre * rows->row_length + work->first_post,
-                               work->post_count, pre};
     default: return (gennc_stretch){start[pre], (uint32_t)(start[pre + 1] - start[pre]), pre};
     }
 }
@@ -34,8 +29,10 @@ static bool walk_rows(const cpu_share *share, const cpu_walk *walk, uint32_t fir
                       gennc_work work) {
     const uint64_t *start = share->engine->groups[walk->rows.group].rows.start;
     gennc_stretch stretches[MOST_ROWS];
-    for (uint32_t pre = first; pre < last; pre++)
-        stretches[pre - first] = whole_row(walk, start, &work, pre);
+    for (uint32_t pre = first; pre < last && walk->rows.storage > GENNC_ROWS_BITS; pre++)
+        stretches[pre - first] = whole_row(walk, start, pre);
+    work.begin = first;
+    work.end = last;
     work.stretches = stretches;
     work.stretch_count = last - first;
     if (walk->rows.storage == GENNC_ROWS_MADE) {

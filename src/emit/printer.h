@@ -35,6 +35,7 @@ struct Printer {
     LaneForm forms[COORDINATE_COUNT];
     Mask *mask;        // NULL for one element at a time
     bool expects_runs; // of consecutive places, among those that lanes work out
+    bool is_in_band;   // of dense rows, whose sums by target are kept in registers
     const Symbol *innermost_loop;
     Map jumped_to;
 };

@@ -192,6 +192,7 @@ void lower_pass(Program *program, PassPlan plan, Passes *passes) {
     lowering->kernel->is_pass = true;
     if (by_rows) {
         at.pass.kind = PASS_ROWS;
+        lowering->kernel->is_sweep = true;
         if (program->options.backend == BACKEND_C) cut_into_parts(&at);
         make_partials(&at);
         lower_at_synapses(lowering, lower_element, &at);

@@ -227,6 +227,7 @@ static void lower_route(Program *program, unsigned index, const Occasion *occasi
         program, KERNEL_DELIVER, arena_format(arena, "%s_%s", occasion->verb, model->name.text),
         route_name(arena, projection, occasion), group->shape);
     Kernel *kernel = lowering->kernel;
+    kernel->is_sweep = occasion->trigger == ON_EVERY_STEP;
     kernel->by_column = occasion->trigger == ON_POST;
     kernel->strategies[DECIDE_DELIVERY] =
         kernel->by_column

@@ -76,6 +76,12 @@ static inline gennc_arg *gennc_partials_of(const gennc_work *work, uint32_t batc
     return work->partials + (batch - work->batch) * work->partial_stride;
 }
 
+// A sweep over dense rows gets no stretches, but the rows from `begin` to `end`.
+static inline gennc_stretch gennc_first_dense_row(const gennc_work *work) {
+    return (gennc_stretch){work->begin * work->row_length + work->first_post, work->post_count,
+                           (uint32_t)work->begin};
+}
+
 static inline const uint32_t *gennc_bits_of(const gennc_work *work, uint32_t pre) {
     return (const uint32_t *)work->targets + (size_t)pre * ((work->row_length + 31) / 32);
 }

@@ -34,6 +34,11 @@ GENNC_INLINE void prefetch_column(const void *array, size_t bytes, const gennc_w
         GENNC_EACH_LANE(lane, lanes)(base)[(places)[lane]] = scattered[lane];                      \
     } while (0)
 
+// Each row of a band is a stream from memory, unless short rows lie together.
+GENNC_INLINE size_t gennc_band_height(const gennc_work *work) {
+    return work->row_length <= 512 ? 16 : 4;
+}
+
 // Where a reduction along the batch keeps the total of the element at hand.
 #define GENNC_COLUMN(Type, reduction)                                                              \
     ((Type *)(work->totals + (size_t)(reduction)*2 * GENNC_COLUMNS_IN_PART) + (element - begin))

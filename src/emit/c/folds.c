@@ -22,17 +22,22 @@ static bool uses_vsum(const Printer *printer, Running running) {
     return printer->mask && running.fold == FOLD_SUM && running.type == TYPE_F64;
 }
 
-void start_running(Printer *printer, Running running, Number identity) {
-    Arena *arena = printer->arena;
-    const Expr *start = expr_convert(arena, expr_constant(arena, identity), running.type);
+void start_running_from(Printer *printer, Running running, const Expr *start) {
     if (uses_vsum(printer, running))
-        text_line(printer->out, "vsum %s = vsum_zero();", running.name);
-    else if (printer->mask)
-        text_line(printer->out, "%s %s = %s;", vector_type(arena, running.type), running.name,
+        text_line(printer->out, "vsum %s = vsum_of(%s);", running.name,
                   print_lanes(printer, start));
+    else if (printer->mask)
+        text_line(printer->out, "%s %s = %s;", vector_type(printer->arena, running.type),
+                  running.name, print_lanes(printer, start));
     else
         text_line(printer->out, "%s %s = %s;", type_name(running.type), running.name,
                   print_expr(printer, start));
+}
+
+void start_running(Printer *printer, Running running, Number identity) {
+    Arena *arena = printer->arena;
+    start_running_from(printer, running,
+                       expr_convert(arena, expr_constant(arena, identity), running.type));
 }
 
 void add_to_running(Printer *printer, Running running, Expr *value) {

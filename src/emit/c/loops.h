@@ -25,12 +25,18 @@ typedef struct {
     bool is_column; // each lane has a result of its own
 } Running;
 void start_running(Printer *printer, Running running, Number identity);
+void start_running_from(Printer *printer, Running running, const Expr *start);
 void add_to_running(Printer *printer, Running running, Expr *value);
 const char *running_lanes(Printer *printer, Running running);
 const char *running_result(Printer *printer, Running running);
 const char *fold_scalars(Printer *printer, Fold fold, const char *total, const char *value);
 const char *fold_lanes(Printer *printer, Fold fold, Type type, const char *total,
                        const char *value);
+
+// bands.c
+bool fits_bands(Printer *printer);
+void print_bands(Printer *printer);
+Running band_total(Printer *printer, const Stmt *stmt);
 
 // updates.c
 void print_update(Printer *printer);

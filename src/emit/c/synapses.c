@@ -56,6 +56,8 @@ static Running running_of(Printer *printer, const Stmt *stmt) {
 void print_accumulate(Printer *printer, const Stmt *stmt) {
     if (stmt->index == AIM_ROW)
         add_to_running(printer, running_of(printer, stmt), stmt->operands.items[1]);
+    else if (printer->is_in_band)
+        add_to_running(printer, band_total(printer, stmt), stmt->operands.items[1]);
     else
         print_into_memory(printer, stmt);
 }
@@ -78,7 +80,7 @@ static void print_prefetch(Printer *printer) {
     Text *out = printer->out;
     const Kernel *kernel = printer->kernel;
     Strings arrays = {0};
-    if (kernel->is_pass || kernel->storage >= ROWS_MADE) return;
+    if (kernel->is_sweep || kernel->storage >= ROWS_MADE) return;
     if (lists_targets(kernel)) PUSH(printer->arena, arrays, "targets");
     const Exprs loads = synapse_loads(printer->arena, kernel);
     EACH (load, loads)
@@ -119,6 +121,20 @@ static void open_row(Printer *printer, Type target) {
                     printer->mask ? "load_u32(work->entries + element)" : "work->entries[element]");
 }
 
+static void open_stretch_loop(Printer *printer) {
+    Text *out = printer->out;
+    if (printer->kernel->is_sweep && printer->kernel->storage <= ROWS_BITS) {
+        text_line(out, "const size_t spacing = work->row_length, last = work->end;");
+        text_line(out,
+                  "for (gennc_stretch row = gennc_first_dense_row(work), *const stretch = &row; "
+                  "row.neuron < last; row.neuron++, row.first += spacing) {");
+        return;
+    }
+    text_line(out, "const gennc_stretch *const last = work->stretches + work->stretch_count;");
+    text_line(out,
+              "for (const gennc_stretch *stretch = work->stretches; stretch < last; stretch++) {");
+}
+
 static void print_rows(Printer *printer, const Program *program) {
     Text *out = printer->out;
     const Kernel *kernel = printer->kernel;
@@ -132,9 +148,7 @@ static void print_rows(Printer *printer, const Program *program) {
         text_line(out, "const size_t first_post = work->first_post;");
     read_coordinate(printer, COORDINATE_FIRST_POST, "work->first_post");
     read_coordinate(printer, COORDINATE_POST_COUNT, "work->post_count");
-    text_line(out, "const gennc_stretch *const last = work->stretches + work->stretch_count;");
-    text_line(out,
-              "for (const gennc_stretch *stretch = work->stretches; stretch < last; stretch++) {");
+    open_stretch_loop(printer);
     print_prefetch(printer);
     text_line(out, "const size_t begin = stretch->first, end = begin + stretch->count;");
     read_coordinate(printer, COORDINATE_PRE, "stretch->neuron");
@@ -157,9 +171,7 @@ static void print_rows(Printer *printer, const Program *program) {
 static void print_columns(Printer *printer) {
     Text *out = printer->out;
     const bool has_lanes = printer->mask, is_dense = printer->kernel->storage == ROWS_DENSE;
-    text_line(out, "const gennc_stretch *const last = work->stretches + work->stretch_count;");
-    text_line(out,
-              "for (const gennc_stretch *stretch = work->stretches; stretch < last; stretch++) {");
+    open_stretch_loop(printer);
     text_line(out, "const size_t end = stretch->first + stretch->count;");
     read_coordinate(printer, COORDINATE_POST, "stretch->neuron");
     text_line(out, "for (size_t at = stretch->first; at < end; at%s) {",
@@ -185,6 +197,8 @@ static void print_columns(Printer *printer) {
 void print_delivery(Printer *printer, const Program *program) {
     if (printer->kernel->by_column)
         print_columns(printer);
+    else if (fits_bands(printer))
+        print_bands(printer);
     else
         print_rows(printer, program);
 }

@@ -26,7 +26,11 @@ GENNC_INLINE vmask vmask_splat(bool set) {
 }
 
 GENNC_INLINE vmask vmask_first(size_t n) {
+#ifdef __BMI2__
+    return (vmask)__builtin_ia32_bzhi_si(~0U, n < LANES ? n : LANES);
+#else
     return n < LANES ? (1u << n) - 1 : GENNC_ALL_LANES;
+#endif
 }
 
 GENNC_INLINE rmask vmask_part(vmask m, int part) {

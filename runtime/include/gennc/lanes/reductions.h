@@ -63,8 +63,11 @@ typedef struct {
     rf64 part[GENNC_PARTS];
 } vsum;
 
-GENNC_INLINE vsum vsum_zero(void) {
-    return (vsum){0};
+GENNC_INLINE vsum vsum_of(vf64 x) {
+    vsum sum;
+    sum.part[0] = vf64_part(x, 0);
+    sum.part[GENNC_PARTS - 1] = vf64_part(x, GENNC_PARTS - 1);
+    return sum;
 }
 
 GENNC_INLINE vsum vsum_add_f64(vsum sum, vf64 x) {

@@ -1,0 +1,124 @@
+// Dense rows, a band of them at a time. Lanes keep to the same targets while they go down the band,
+// so what they read of those neurons, and what they add to them, stays in registers.
+#include "emit/c/loops.h"
+
+#include <string.h>
+
+static void note_row(void *found, const Expr *expr) {
+    const Symbol *symbol = expr->symbol;
+    if (symbol && symbol->kind != SYMBOL_ARGUMENT && symbol->kind != SYMBOL_CONSTANT)
+        *(bool *)found |= symbol->kind != SYMBOL_COORDINATE ||
+                          (symbol->index > COORDINATE_BATCH && symbol->index != COORDINATE_PART);
+}
+
+// Whether every row means the same place by it.
+static bool is_of_target(const Expr *place) {
+    if (place->kind != EXPR_LOAD || !expr_is_coordinate(place->operands[2], COORDINATE_POST))
+        return false;
+    bool depends_on_row = false;
+    expr_visit(place->operands[1], note_row, &depends_on_row);
+    return !depends_on_row;
+}
+
+typedef struct {
+    Printer *printer;
+    Block sums; // the first accumulation into each place
+    bool fits;
+} Band;
+
+static void survey(void *context, Stmt *stmt) {
+    Band *band = context;
+    Printer *printer = band->printer;
+    band->fits &= stmt->kind != STMT_DRAW || stmt->sample != SAMPLE_SITE_WORD;
+    if (stmt->kind != STMT_EFFECT || stmt->effect != EFFECT_ACCUMULATE) return;
+    const Expr *place = stmt->operands.items[0];
+    band->fits &= stmt->index != AIM_ROW && is_of_target(place);
+    EACH (known, band->sums) {
+        const Expr *other = (*known)->operands.items[0];
+        if (other->operands[0]->symbol != place->operands[0]->symbol) continue;
+        // Two slots of one ring might turn out to be the same.
+        band->fits =
+            band->fits && strcmp(print_base(printer, other), print_base(printer, place)) == 0;
+        return;
+    }
+    PUSH(printer->arena, band->sums, stmt);
+}
+
+static Band survey_band(Printer *printer) {
+    const Kernel *kernel = printer->kernel;
+    Band band = {printer,
+                 .fits = printer->mask && kernel->storage == ROWS_DENSE && !kernel->by_column};
+    if (band.fits) block_visit(kernel->body, survey, &band);
+    return band;
+}
+
+bool fits_bands(Printer *printer) {
+    return survey_band(printer).fits;
+}
+
+Running band_total(Printer *printer, const Stmt *stmt) {
+    const Expr *place = stmt->operands.items[0];
+    return (Running){
+        arena_format(printer->arena, "%stotal", symbol_name(printer, place->operands[0]->symbol)),
+        stmt->fold, place->type, .is_column = !printer->mask->outer};
+}
+
+// Prints the loads that all rows share, and returns the rest of the code.
+static Block hoist_loads(Printer *printer) {
+    Block shared = {0}, rest = {0};
+    EACH (item, printer->kernel->body) {
+        const Stmt *stmt = *item;
+        const bool is_shared = stmt->kind == STMT_DECLARE && !stmt->symbol->written &&
+                               is_of_target(stmt->operands.items[0]) &&
+                               !stmt->operands.items[0]->operands[0]->symbol->written;
+        if (is_shared)
+            PUSH(printer->arena, shared, *item);
+        else
+            PUSH(printer->arena, rest, *item);
+    }
+    print_block(printer, shared);
+    return rest;
+}
+
+void print_bands(Printer *printer) {
+    Text *out = printer->out;
+    const bool is_sweep = printer->kernel->is_sweep;
+    const Block sums = survey_band(printer).sums;
+    printer->is_in_band = true;
+    text_line(out,
+              "const size_t first_post = work->first_post, end = first_post + work->post_count;");
+    text_line(out, "const size_t height = gennc_band_height(work);");
+    if (is_sweep && (kernel_uses(printer->kernel, COORDINATE_ELEMENT) ||
+                     kernel_uses(printer->kernel, COORDINATE_ROW_START)))
+        text_line(out, "const size_t spacing = work->row_length;");
+    text_line(out, "const size_t rows = work->%s;", is_sweep ? "end" : "stretch_count");
+    read_coordinate(printer, COORDINATE_FIRST_POST, "work->first_post");
+    read_coordinate(printer, COORDINATE_POST_COUNT, "work->post_count");
+    read_coordinate(printer, COORDINATE_ROW_LENGTH, "work->post_count");
+    text_line(out, "for (size_t top = %s; top < rows; top += height) {",
+              is_sweep ? "work->begin" : "0");
+    text_line(out, "const size_t bottom = u64_min(top + height, rows);");
+    text_line(out, "for (size_t post = first_post; post < end; post += LANES) {");
+    text_line(out, "const vmask live = vmask_first(end - post);");
+    const Block code = hoist_loads(printer);
+    EACH (sum, sums)
+        start_running_from(printer, band_total(printer, *sum), (*sum)->operands.items[0]);
+
+    text_line(out, "for (size_t row = top; row < bottom; row++) {");
+    const char *start = is_sweep ? "row * spacing" : "work->stretches[row].first - first_post";
+    read_coordinate(printer, COORDINATE_PRE,
+                    is_sweep ? "(uint32_t)row" : "work->stretches[row].neuron");
+    read_coordinate(printer, COORDINATE_ROW_START,
+                    arena_format(printer->arena, "%s + first_post", start));
+    read_coordinate(printer, COORDINATE_ELEMENT, arena_format(printer->arena, "%s + post", start));
+    print_block(printer, code);
+    text_line(out, "}");
+
+    EACH (sum, sums) {
+        const Expr *place = (*sum)->operands.items[0];
+        text_line(out, "store_%s(%s + post, %s, live);", type_tag(place->type),
+                  print_base(printer, place), running_lanes(printer, band_total(printer, *sum)));
+    }
+    text_line(out, "}");
+    text_line(out, "}");
+}
