@@ -128,6 +128,7 @@ libcompiler_a_SOURCES = \
 	src/ir/strategy.c \
 	src/ir/strategy.h \
 	src/ir/types.c \
+	src/ir/unroll.c \
 	src/ir/types.h \
 	src/ir/updates.c \
 	src/emit/c/kernels.c \

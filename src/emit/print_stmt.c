@@ -123,12 +123,6 @@ static void print_leave(Printer *printer, const Symbol *label) {
     }
 }
 
-static const Symbol *only_leaves(const Stmt *stmt) {
-    const bool matches = stmt->kind == STMT_IF && stmt->otherwise.count == 0 &&
-                         stmt->body.count == 1 && stmt->body.items[0]->kind == STMT_LEAVE;
-    return matches ? stmt->body.items[0]->symbol : NULL;
-}
-
 static bool is_worth_skipping(Block block) {
     return block_count(block, STMT_LOOP) + block_count(block, STMT_DRAW) +
                    block_count_effects(block, EFFECT_FAULT) +
@@ -149,7 +143,7 @@ static void print_under(Printer *printer, const char *mask, Block block) {
 
 static void print_divergent_if(Printer *printer, const Stmt *stmt) {
     const char *current = printer->mask->name;
-    const Symbol *left = only_leaves(stmt);
+    const Symbol *left = stmt_only_leaves(stmt);
     const char *chosen = fresh_name(printer, left ? "leaving" : "then"), *others = NULL;
     const Expr *condition = stmt->operands.items[0];
     text_line(printer->out,
@@ -189,7 +183,7 @@ static void print_labelled(Printer *printer, const Stmt *stmt) {
                   outer);
     }
     Block body = stmt->body;
-    Expr *exit = is_loop && body.count > 0 && only_leaves(body.items[0]) == label
+    Expr *exit = is_loop && body.count > 0 && stmt_only_leaves(body.items[0]) == label
                      ? body.items[0]->operands.items[0]
                      : NULL;
     if (exit && !is_varying(printer, exit)) {

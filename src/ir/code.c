@@ -67,6 +67,8 @@ Expr *expr_binary(Arena *arena, Operator op, Expr *left, Expr *right) {
         return expr_constant(arena, folded);
     if (type == TYPE_BOOL && left->kind == EXPR_CONSTANT)
         return number_is_true(left->constant) == (op == OP_AND) ? right : left;
+    if (type == TYPE_BOOL && right->kind == EXPR_CONSTANT)
+        return number_is_true(right->constant) == (op == OP_AND) ? left : right;
     return NEW(arena, Expr, .kind = EXPR_BINARY, .type = operator_compares(op) ? TYPE_BOOL : type,
                .op = op, .operands = {left, right});
 }
@@ -188,6 +190,12 @@ void block_fault_if(Arena *arena, Block *block, Expr *condition, Span span, cons
 void block_extend(Arena *arena, Block *block, Block more) {
     EACH (stmt, more)
         PUSH(arena, *block, *stmt);
+}
+
+const Symbol *stmt_only_leaves(const Stmt *stmt) {
+    const bool matches = stmt->kind == STMT_IF && stmt->otherwise.count == 0 &&
+                         stmt->body.count == 1 && stmt->body.items[0]->kind == STMT_LEAVE;
+    return matches ? stmt->body.items[0]->symbol : NULL;
 }
 
 void block_visit(Block block, VisitStmt *visit, void *context) {

@@ -185,6 +185,9 @@ void block_fault_if(Arena *arena, Block *block, Expr *condition, Span span, cons
                     Expr *first, Expr *second);
 void block_extend(Arena *arena, Block *block, Block more);
 
+// The label of an `if` that does nothing but leave it; otherwise NULL.
+const Symbol *stmt_only_leaves(const Stmt *stmt);
+
 // Calls `visit` on every statement or expression, parents first.
 typedef void VisitStmt(void *context, Stmt *stmt);
 typedef void VisitExpr(void *context, const Expr *expr);

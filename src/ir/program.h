@@ -176,6 +176,9 @@ uint32_t part_count(const Group *synapses);
 
 bool pass_is_fused(const Pass *pass);
 
+// unroll.c
+void unroll_loops(Arena *arena, Kernel *kernel);
+
 // batch_lanes.c
 bool can_put_batch_on_lanes(const Program *program, const Call *call);
 void put_batch_on_lanes(Program *program, Call *call);

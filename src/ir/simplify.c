@@ -102,7 +102,8 @@ static Expr *make_fast_on_gpu(void *arena, Expr *expr) {
 void simplify_kernels(Program *program) {
     Rewrite *for_steps = program->options.backend == BACKEND_CUDA ? make_fast_on_gpu : make_fast;
     EACH (call, program->calls) {
-        const Kernel *kernel = (*call)->kernel;
+        Kernel *kernel = (*call)->kernel;
+        if (kernel->kind != KERNEL_HOST && !kernel->is_exact) unroll_loops(program->arena, kernel);
         if (kernel->kind != KERNEL_HOST)
             block_rewrite(program->arena, kernel->body, kernel->is_exact ? make_exact : for_steps,
                           program->arena);
