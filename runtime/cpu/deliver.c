@@ -36,8 +36,8 @@ static void fetch_start(const cpu_load *load, uint32_t batch) {
         for (const cpu_stream *stream = route->streams;
              stream < route->streams + route->stream_count; stream++) {
             const uint64_t first = batch * stream->batch_stride + load->stretches[i].first;
-            gennc_prefetch(stream->values + first * stream->bytes,
-                           load->stretches[i].count * stream->bytes);
+            gennc_prefetch(stream->values + first * stream->bytes, load->stretches[i].count,
+                           stream->bytes);
         }
     }
 }
@@ -180,7 +180,7 @@ static bool load_due_stretches(cpu_round *round, const cpu_route *route) {
         const uint32_t *list = cpu_arrivals(route, round->work, block);
         for (uint32_t i = 1; i <= list[0]; i++)
             gennc_prefetch(layout->segments[(size_t)list[i] * blocks + round->block],
-                           layout->queue_mask * sizeof(cpu_segment) / 2);
+                           layout->queue_mask / 2, sizeof(cpu_segment));
     }
     cpu_queue *queues = queues_of(round, layout);
     for (uint32_t block = 0; block < blocks; block++) {

@@ -13,17 +13,18 @@ typedef struct {
     uint32_t count, neuron;
 } gennc_stretch;
 
-// Stretches lie far apart, so each is fetched while this many before it are delivered. The runtime
-// fetches a call's first ones.
-enum { GENNC_STRETCHES_AHEAD = 4 };
+// Stretches lie far apart, so the first piece of each is fetched while this many before it are
+// delivered, and any others later. The runtime fetches those of a call's first stretches.
+enum { GENNC_STRETCHES_AHEAD = 4, GENNC_PIECE = 64 };
 
 // At most, in each part of a pass that is cut into columns.
 enum { GENNC_COLUMNS_IN_PART = 2048 };
 
-// Past the first lines, the processor's own prefetcher takes over.
-static inline __attribute__((always_inline)) void gennc_prefetch(const void *first, size_t bytes) {
-    enum { LINE = 64, MOST_BYTES = 16 * LINE };
-    const char *const end = (const char *)first + (bytes < MOST_BYTES ? bytes : MOST_BYTES);
+static inline __attribute__((always_inline)) void gennc_prefetch(const void *first, size_t count,
+                                                                 size_t size) {
+    enum { LINE = 64 };
+    const char *const end =
+        (const char *)first + (count < GENNC_PIECE ? count : GENNC_PIECE) * size;
     for (const char *line = (const char *)first - (uintptr_t)first % LINE; line < end; line += LINE)
         __builtin_prefetch(line);
 }

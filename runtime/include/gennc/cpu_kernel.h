@@ -13,8 +13,10 @@ GENNC_INLINE int first_lane(vmask lanes) {
     return __builtin_ctz(vmask_bits(lanes));
 }
 
-#define PREFETCH_STRETCH(array, stretch)                                                           \
-    gennc_prefetch((array) + (stretch)->first, (stretch)->count * sizeof *(array))
+#define PREFETCH_HEAD(array, stretch)                                                              \
+    gennc_prefetch((array) + (stretch)->first, (stretch)->count, sizeof *(array))
+#define PREFETCH_PIECE(array, stretch, start)                                                      \
+    gennc_prefetch((array) + (stretch)->first + (start), GENNC_PIECE, sizeof *(array))
 
 // Each synapse of a column lies in another cache line, so it is fetched well before its turn.
 GENNC_INLINE void prefetch_column(const void *array, size_t bytes, const gennc_work *work,

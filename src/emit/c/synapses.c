@@ -76,20 +76,35 @@ static bool lists_targets(const Kernel *kernel) {
            kernel_uses(kernel, COORDINATE_POST);
 }
 
-static void print_prefetch(Printer *printer) {
-    Text *out = printer->out;
+// What is read along rows that lie anywhere in memory.
+static Strings streams_of(Printer *printer) {
     const Kernel *kernel = printer->kernel;
     Strings arrays = {0};
-    if (kernel->is_sweep || kernel->storage >= ROWS_MADE) return;
+    if (kernel->is_sweep || kernel->storage >= ROWS_MADE) return arrays;
     if (lists_targets(kernel)) PUSH(printer->arena, arrays, "targets");
     const Exprs loads = synapse_loads(printer->arena, kernel);
     EACH (load, loads)
         PUSH(printer->arena, arrays, print_base(printer, *load));
-    if (arrays.count == 0) return;
+    return arrays;
+}
+
+static void print_prefetch(Text *out, Strings streams) {
+    if (streams.count == 0) return;
     text_line(out, "if (last - stretch > GENNC_STRETCHES_AHEAD) {");
     text_line(out, "const gennc_stretch *const ahead = stretch + GENNC_STRETCHES_AHEAD;");
-    EACH (array, arrays)
-        text_line(out, "PREFETCH_STRETCH(%s, ahead);", *array);
+    EACH (array, streams)
+        text_line(out, "PREFETCH_HEAD(%s, ahead);", *array);
+    text_line(out, "}");
+}
+
+// Fetching all of a long stretch at once would stall, so that is spread over an earlier one.
+static void open_piece_loop(Text *out, Strings streams) {
+    text_line(out, "const size_t stop = stretch->first + stretch->count;");
+    text_line(out, "for (size_t begin = stretch->first, end; begin < stop; begin = end) {");
+    text_line(out, "end = u64_min(begin + GENNC_PIECE, stop);");
+    text_line(out, "if (end < stop && last - stretch > 2) {");
+    EACH (array, streams)
+        text_line(out, "PREFETCH_PIECE(%s, stretch + 2, end - stretch->first);", *array);
     text_line(out, "}");
 }
 
@@ -149,18 +164,24 @@ static void print_rows(Printer *printer, const Program *program) {
     read_coordinate(printer, COORDINATE_FIRST_POST, "work->first_post");
     read_coordinate(printer, COORDINATE_POST_COUNT, "work->post_count");
     open_stretch_loop(printer);
-    print_prefetch(printer);
-    text_line(out, "const size_t begin = stretch->first, end = begin + stretch->count;");
+    const Strings streams = streams_of(printer);
+    const bool has_pieces = streams.count > 0 && kernel->storage >= ROWS_SPARSE;
+    print_prefetch(out, streams);
     read_coordinate(printer, COORDINATE_PRE, "stretch->neuron");
-    read_coordinate(printer, COORDINATE_ROW_START, "begin");
+    read_coordinate(printer, COORDINATE_ROW_START, "stretch->first");
     read_coordinate(printer, COORDINATE_ROW_LENGTH, "stretch->count");
     const Block totals = accumulations(printer->arena, kernel, AIM_ROW);
     EACH (total, totals) {
         const Running running = running_of(printer, *total);
         start_running(printer, running, fold_identity(running.fold, running.type));
     }
+    if (has_pieces)
+        open_piece_loop(out, streams);
+    else
+        text_line(out, "const size_t begin = stretch->first, end = begin + stretch->count;");
     open_row(printer, target);
     print_block(printer, kernel->body);
+    if (has_pieces) text_line(out, "}");
     text_line(out, "}");
     EACH (total, totals)
         finish_row(printer, *total);
