@@ -60,7 +60,7 @@ def test_help_and_version(gennc):
         ("run net.gdl -o out", "-o"),
         ("check net.gdl --seed 1", "--seed"),
         ("check net.gdl -D N", "NAME=VALUE"),
-        ("check net.gdl --strategy lanes=two", "lanes=vector|one"),
+        ("check net.gdl --strategy lanes=two", "lanes=batch|vector|one"),
         ("net.gdl -o out -MP", "-MD"),
         ("net.gdl -o out --arch 'a;b'", "--arch"),
         ("net.gdl -o", "needs a value"),

@@ -133,6 +133,7 @@ FORCED = [
         for name in ("columns", "split")
         for batches in (2, 1025)
     ),
+    *((f"fusion={name}", reduction_model("NEURON", batches=2)) for name in ("block", "apart")),
     ("launch=graph", launch_model(shortest=0)),
     ("launch=persistent", launch_model(shortest=0)),
     ("launch=window", launch_model(shortest=2)),
@@ -151,7 +152,7 @@ def test_every_strategy_is_forced_somewhere(gennc):
     on_the_cpu = {"lanes=vector", "lanes=one", "targets=narrow", "targets=wide", "storage=joined"}
     on_the_cpu |= {"storage=apart", "delivery=when_due", "delivery=on_arrival"}
     with_matrices = {"bitmask=bits", "bitmask=rows"}
-    on_the_cpu |= {"neuron_reduction=tiles"}
+    on_the_cpu |= {"neuron_reduction=tiles", "lanes=batch", "fusion=thread"}
     assert known == {name for name, _ in FORCED} | on_the_cpu | with_matrices
 
 

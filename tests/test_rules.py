@@ -322,3 +322,26 @@ def test_an_array_that_procedural_rows_need_cannot_change(gennc):
             sim[name] = [0, 0]
         sim.step(3)
         assert sim["S.post"].tolist() == [1, 0]
+
+
+LOOKED_UP = NETWORK + """
+var_init From { array int table; init { CODE value = table[0]; } }
+synapses S : A -> B {
+    matrix = DENSE_PROCEDURALG;
+    weight_update = StaticPulseDendriticDelay(g = 1.0, d = From(table = host()));
+}
+"""
+
+
+def test_an_array_that_procedural_values_need_cannot_change(gennc):
+    package = pytest.importorskip("gennc", reason="the Python package was not built")
+    model = gennc.write("m.gdl", LOOKED_UP.replace("CODE", ""))
+    with package.load(model, arrays={"S.d.table": [2]}) as sim:
+        with pytest.raises(package.ArgumentError, match="cannot change"):
+            sim["S.d.table"] = [20]
+        assert sim["S.d.table"].tolist() == [2]
+
+
+def test_a_procedural_initialiser_cannot_write_its_array(gennc):
+    model = gennc.write("m.gdl", LOOKED_UP.replace("CODE", "table[0]++;"))
+    assert "initialiser of `S.d` cannot write `table`" in gennc("check", model, status=1).stderr

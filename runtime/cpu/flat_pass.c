@@ -18,7 +18,10 @@ typedef struct {
     gennc_work clock;
 } cpu_tiling;
 
-static uint64_t tile_size(const gennc_pass *pass, uint64_t most) {
+// Little or costly work has smaller tiles, so that threads still get even shares.
+static uint64_t tile_size(const gennc_pass *pass, uint64_t elements, uint64_t most) {
+    while (most > TILE / 8 && elements * pass->batches < 8 * most)
+        most /= 2;
     while (most > CPU_GRAIN && most * pass->cost > TILE_COST)
         most /= 2;
     return most;
@@ -35,7 +38,8 @@ static cpu_tiling cut(const gennc_sim *sim, const gennc_pass *pass) {
         has_rows |= reduction->over_elements;
         has_whole |= reduction->over_elements && reduction->over_batch;
     }
-    tiling.tile = tile_size(pass, tiling.has_columns ? GENNC_COLUMNS_IN_PART : TILE);
+    tiling.tile = tile_size(pass, gennc_pass_elements(sim, pass),
+                            tiling.has_columns ? GENNC_COLUMNS_IN_PART : TILE);
     // Columns alone come out the same however they are cut.
     const unsigned cores = ((const cpu_engine *)sim->engine)->cores;
     if (tiling.has_columns && !has_rows)
@@ -188,7 +192,7 @@ bool cpu_flat_instances(const cpu_share *share, const gennc_pass *pass, gennc_wo
     work->begin = 0;
     work->end = gennc_pass_elements(sim, pass);
     work->partials = NULL;
-    if (pass->reduction_count == 0 || work->end <= tile_size(pass, TILE))
+    if (pass->reduction_count == 0 || work->end <= tile_size(pass, work->end, TILE))
         return cpu_call_pass(sim, pass->call, work);
 
     const cpu_tiling tiling = cut(sim, pass);

@@ -43,6 +43,7 @@ typedef struct {
     size_t list_stride;
 
     // Delivery. A sparse synapse reaches first_post plus its target; a dense stretch starts there.
+    // A sweep over dense rows gets none, but the rows from `begin` to `end`.
     const gennc_stretch *stretches;
     // Rows that are not cut come whole, and the kernel picks its `post_count` targets from there
     // on.
@@ -75,12 +76,6 @@ static inline uint32_t *gennc_list_of(const gennc_work *work, unsigned list) {
 
 static inline gennc_arg *gennc_partials_of(const gennc_work *work, uint32_t batch) {
     return work->partials + (batch - work->batch) * work->partial_stride;
-}
-
-// A sweep over dense rows gets no stretches, but the rows from `begin` to `end`.
-static inline gennc_stretch gennc_first_dense_row(const gennc_work *work) {
-    return (gennc_stretch){work->begin * work->row_length + work->first_post, work->post_count,
-                           (uint32_t)work->begin};
 }
 
 static inline const uint32_t *gennc_bits_of(const gennc_work *work, uint32_t pre) {

@@ -36,6 +36,37 @@ GENNC_INLINE void prefetch_column(const void *array, size_t bytes, const gennc_w
         GENNC_EACH_LANE(lane, lanes)(base)[(places)[lane]] = scattered[lane];                      \
     } while (0)
 
+// Goes through dense rows in rounds, taking every `skip`-th in each. A load that overlaps the last
+// row's store would wait for it, so short rows that are written are not taken one after another.
+typedef struct {
+    gennc_stretch row;
+    size_t next, round, last_round, end, skip, spacing, first_post;
+} gennc_sweep;
+
+GENNC_INLINE gennc_sweep gennc_begin_sweep(const gennc_work *work, bool may_skip) {
+    const size_t length = work->row_length;
+    const size_t skip = may_skip && length < 4 * LANES ? (LANES + length - 1) / length + 1 : 1;
+    return (gennc_sweep){.row.count = work->post_count,
+                         .next = work->begin,
+                         .round = work->begin,
+                         .last_round = u64_min(work->begin + skip, work->end) - 1,
+                         .end = work->end,
+                         .skip = skip,
+                         .spacing = length,
+                         .first_post = work->first_post};
+}
+
+GENNC_INLINE bool gennc_next_row(gennc_sweep *sweep) {
+    if (sweep->next >= sweep->end) {
+        if (sweep->round == sweep->last_round) return false;
+        sweep->next = ++sweep->round;
+    }
+    sweep->row.neuron = (uint32_t)sweep->next;
+    sweep->row.first = sweep->next * sweep->spacing + sweep->first_post;
+    sweep->next += sweep->skip;
+    return true;
+}
+
 // Each row of a band is a stream from memory, unless short rows lie together.
 GENNC_INLINE size_t gennc_band_height(const gennc_work *work) {
     return work->row_length <= 512 ? 16 : 4;

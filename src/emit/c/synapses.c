@@ -136,13 +136,24 @@ static void open_row(Printer *printer, Type target) {
                     printer->mask ? "load_u32(work->entries + element)" : "work->entries[element]");
 }
 
+static void note_order(void *matters, Stmt *stmt) {
+    *(bool *)matters |=
+        stmt->kind == STMT_EFFECT && stmt->effect == EFFECT_ACCUMULATE && stmt->index != AIM_ROW;
+}
+
+static bool may_skip_rows(const Printer *printer) {
+    bool order_matters = false;
+    block_visit(printer->kernel->body, note_order, &order_matters);
+    return printer->mask && !order_matters && block_count(printer->kernel->body, STMT_STORE) > 0;
+}
+
 static void open_stretch_loop(Printer *printer) {
     Text *out = printer->out;
     if (printer->kernel->is_sweep && printer->kernel->storage <= ROWS_BITS) {
-        text_line(out, "const size_t spacing = work->row_length, last = work->end;");
-        text_line(out,
-                  "for (gennc_stretch row = gennc_first_dense_row(work), *const stretch = &row; "
-                  "row.neuron < last; row.neuron++, row.first += spacing) {");
+        text_line(
+            out, "for (gennc_sweep sweep = gennc_begin_sweep(work, %s); gennc_next_row(&sweep);) {",
+            may_skip_rows(printer) ? "true" : "false");
+        text_line(out, "const gennc_stretch *const stretch = &sweep.row;");
         return;
     }
     text_line(out, "const gennc_stretch *const last = work->stretches + work->stretch_count;");

@@ -13,15 +13,22 @@ static void deliver_StaticPulseDendriticDelay(const gennc_arg *args, gennc_work 
     for (const gennc_stretch *stretch = work->stretches; stretch < last; stretch++) {
         if (last - stretch > GENNC_STRETCHES_AHEAD) {
             const gennc_stretch *const ahead = stretch + GENNC_STRETCHES_AHEAD;
-            PREFETCH_STRETCH(targets, ahead);
-            PREFETCH_STRETCH(g_data_, ahead);
+            PREFETCH_HEAD(targets, ahead);
+            PREFETCH_HEAD(g_data_, ahead);
         }
-        const size_t begin = stretch->first, end = begin + stretch->count;
-        UNROLL_BY_4
-        for (size_t element = begin; element < end; element++) {
-            const uint64_t post = first_post + targets[element];
-            const float g_ = g_data_[element];
-            inSyn_data_[post] += g_;
+        const size_t stop = stretch->first + stretch->count;
+        for (size_t begin = stretch->first, end; begin < stop; begin = end) {
+            end = u64_min(begin + GENNC_PIECE, stop);
+            if (end < stop && last - stretch > 2) {
+                PREFETCH_PIECE(targets, stretch + 2, end - stretch->first);
+                PREFETCH_PIECE(g_data_, stretch + 2, end - stretch->first);
+            }
+            UNROLL_BY_4
+            for (size_t element = begin; element < end; element++) {
+                const uint64_t post = first_post + targets[element];
+                const float g_ = g_data_[element];
+                inSyn_data_[post] += g_;
+            }
         }
     }
 }

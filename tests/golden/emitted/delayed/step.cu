@@ -95,4 +95,4 @@ GENNC_PHASE(pass_phase) {
 }
 
 extern "C" const gennc_gpu_code delayed_step_code =
-    gennc_persistent_code<delivery_phase, neuron_phase, pass_phase>();
+    gennc_persistent_code<delivery_phase, neuron_phase, gennc_run_chain<pass_phase>>();

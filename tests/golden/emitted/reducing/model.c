@@ -21,11 +21,11 @@ static const gennc_reduction list3[] = {
     {4, GENNC_SUM, .over_batch = false, .over_elements = true},
 };
 static const gennc_pass list4[] = {
-    {GENNC_PASS_FLAT, .call = 2, .group = -1, .batches = 8, .elements = 10, .cost = 3,
+    {GENNC_PASS_FLAT, .call = 2, .group = -1, .is_fused = true, .batches = 8, .elements = 10, .cost = 3,
      .reductions = list2, 1},
-    {GENNC_PASS_FLAT, .call = 3, .group = -1, .batches = 8, .elements = 10, .cost = 18,
+    {GENNC_PASS_FLAT, .call = 3, .group = -1, .is_fused = true, .batches = 8, .elements = 10, .cost = 18,
      .reductions = list3, 1},
-    {GENNC_PASS_FLAT, .call = 4, .group = -1, .batches = 8, .elements = 10, .cost = 32},
+    {GENNC_PASS_FLAT, .call = 4, .group = -1, .is_fused = true, .batches = 8, .elements = 10, .cost = 32},
 };
 static const gennc_reduction list5[] = {
     {5, GENNC_SUM, .over_batch = true, .over_elements = false},
@@ -118,6 +118,7 @@ static const gennc_model model = {
     .batch_size = 8,
     .seed = 1u,
     .window = 1,
+    .fuses_after_step = true,
     .after_step = 0,
     .run = 6,
     .backend = &gennc_cpu_backend,

@@ -9,20 +9,20 @@ static void deliver_StaticPulse(const gennc_arg *args, gennc_work *work) {
     const uint64_t inSyn_stride_ = (uint64_t)args[1].u;
     float *const inSyn_data_ = (float *)args[2].pointer;
     const uint32_t batch = work->batch;
-    const size_t first_post = work->first_post;
-    const gennc_stretch *const last = work->stretches + work->stretch_count;
-    for (const gennc_stretch *stretch = work->stretches; stretch < last; stretch++) {
-        if (last - stretch > GENNC_STRETCHES_AHEAD) {
-            const gennc_stretch *const ahead = stretch + GENNC_STRETCHES_AHEAD;
-            PREFETCH_STRETCH(g_data_, ahead);
-        }
-        const size_t begin = stretch->first, end = begin + stretch->count;
-        for (size_t element = begin; element < end; element += LANES) {
-            const vmask live = vmask_first(end - element);
-            const uint64_t post = first_post + (element - begin);
-            const vf32 g_ = load_f32(g_data_ + element);
-            const vf32 amounts_ = g_;
-            store_f32(inSyn_data_ + (uint64_t)batch * inSyn_stride_ + post, load_f32(inSyn_data_ + (uint64_t)batch * inSyn_stride_ + post) + amounts_, live);
+    const size_t first_post = work->first_post, end = first_post + work->post_count;
+    const size_t height = gennc_band_height(work);
+    const size_t rows = work->stretch_count;
+    for (size_t top = 0; top < rows; top += height) {
+        const size_t bottom = u64_min(top + height, rows);
+        for (size_t post = first_post; post < end; post += LANES) {
+            const vmask live = vmask_first(end - post);
+            vf32 inSyn_data_total = load_f32(inSyn_data_ + (uint64_t)batch * inSyn_stride_ + post);
+            for (size_t row = top; row < bottom; row++) {
+                const uint64_t element = work->stretches[row].first - first_post + post;
+                const vf32 g_ = load_f32(g_data_ + element);
+                inSyn_data_total = inSyn_data_total + g_;
+            }
+            store_f32(inSyn_data_ + (uint64_t)batch * inSyn_stride_ + post, inSyn_data_total, live);
         }
     }
 }
@@ -67,9 +67,11 @@ static void update_Softmax(const gennc_arg *args, gennc_work *work) {
             const vf32 x_ = load_f32(V_data_ + (uint64_t)batch * 10ul + element);
             vf32 peak_ = vf32_splat(-3.4028235e+38f);
             peak_ = x_;
-            partial0 = vf32_select(live & vf32_gt(peak_, partial0), peak_, partial0);
+            partial0 = vf32_greater(vf32_select(live, peak_, vf32_splat(-3.4028235e+38f)), partial0);
         }
-        ((double *)work->partials[0])[batch * work->partial_stride] = vf32_fold_max(partial0);
+        const float result_ = vf32_fold_max(partial0);
+        if (work->partials) gennc_partials_of(work, batch)[0].f = result_;
+        else peak_data_[batch] = (float)result_;
     }
 }
 
@@ -80,16 +82,18 @@ static void update_Softmax_2(const gennc_arg *args, gennc_work *work) {
     float *const total_data_ = (float *)args[2].pointer;
     const size_t begin = work->begin, end = work->end;
     for (uint32_t batch = work->batch; batch < work->batch_end; batch++) {
-        vsum partial0 = vsum_zero();
+        vsum partial0 = vsum_of(vf64_splat(0.0));
         for (size_t element = begin; element < end; element += LANES) {
             const vmask live = vmask_first(end - element);
             const vf32 x_ = load_f32(V_data_ + (uint64_t)batch * 10ul + element);
             const float peak_ = peak_data_[(uint64_t)batch];
             vf32 total_ = vf32_splat(0.0f);
             total_ = vf32_exp(x_ - peak_);
-            partial0 = vsum_add_f32(partial0, total_, live);
+            partial0 = vsum_add_f32(partial0, vf32_select(live, total_, vf32_splat(0.0f)));
         }
-        ((double *)work->partials[0])[batch * work->partial_stride] = vsum_total(partial0);
+        const double result_ = vf64_fold_sum(vsum_lanes(partial0));
+        if (work->partials) gennc_partials_of(work, batch)[0].f = result_;
+        else total_data_[batch] = (float)result_;
     }
 }
 
@@ -119,14 +123,24 @@ static void update_Mean(const gennc_arg *args, gennc_work *work) {
     float *const mean_data_ = (float *)args[1].pointer;
     const float num_batch_ = 8.0f;
     const size_t begin = work->begin, end = work->end;
-    double *const partial0 = work->partials[0];
-    for (uint32_t batch = work->batch; batch < work->batch_end; batch++) {
+    for (uint32_t first = 0; first < work->batch_end; first += 8) {
+        const uint32_t last = u32_min(first + 8, work->batch_end);
         for (size_t element = begin; element < end; element += LANES) {
             const vmask live = vmask_first(end - element);
-            const vf32 x_ = load_f32(P_data_ + (uint64_t)batch * 10ul + element);
-            vf32 mean_ = vf32_splat(0.0f);
-            mean_ = x_ / num_batch_;
-            store_f64(partial0 + (element - begin), load_f64(partial0 + (element - begin)) + vf64_from_vf32(mean_), vmask_splat(true));
+            vsum partial0 = vsum_of(vf64_splat(0.0));
+            for (uint32_t batch = first; batch < last; batch++) {
+                const vf32 x_ = load_f32(P_data_ + (uint64_t)batch * 10ul + element);
+                vf32 mean_ = vf32_splat(0.0f);
+                mean_ = x_ / num_batch_;
+                partial0 = vsum_add_f32(partial0, mean_);
+            }
+            vf64 total_ = vsum_lanes(partial0);
+            if (first > 0) total_ = load_f64(GENNC_COLUMN(double, 0)) + total_;
+            if (last < work->batch_end) {
+                store_f64(GENNC_COLUMN(double, 0), total_, live);
+            } else {
+                store_f32(mean_data_ + element, vf32_from_vf64(total_), live);
+            }
         }
     }
 }

@@ -131,6 +131,9 @@ GENNC_PHASE(delivery_phase) {
 GENNC_PHASE(neuron_phase) {
     switch (tile.kernel) {
         case 1: gennc_run_tile<step_Readout, GENNC_PARALLEL>(tile, now); break;
+        case 2: gennc_run_tile<update_Softmax, GENNC_PARALLEL>(tile, gennc_after_step(now)); break;
+        case 3: gennc_run_tile<update_Softmax_2, GENNC_PARALLEL>(tile, gennc_after_step(now)); break;
+        case 4: gennc_run_tile<update_Softmax_3, GENNC_PARALLEL>(tile, gennc_after_step(now)); break;
         default: break;
     }
 }
@@ -146,4 +149,4 @@ GENNC_PHASE(pass_phase) {
 }
 
 extern "C" const gennc_gpu_code reducing_step_code =
-    gennc_persistent_code<delivery_phase, neuron_phase, pass_phase>();
+    gennc_persistent_code<delivery_phase, gennc_run_chain<neuron_phase>, gennc_run_chain<pass_phase>>();
