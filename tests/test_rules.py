@@ -324,7 +324,7 @@ def test_an_array_that_procedural_rows_need_cannot_change(gennc):
         assert sim["S.post"].tolist() == [1, 0]
 
 
-LOOKED_UP = NETWORK + """
+LOOKED_UP = """
 var_init From { array int table; init { CODE value = table[0]; } }
 synapses S : A -> B {
     matrix = DENSE_PROCEDURALG;
@@ -335,7 +335,7 @@ synapses S : A -> B {
 
 def test_an_array_that_procedural_values_need_cannot_change(gennc):
     package = pytest.importorskip("gennc", reason="the Python package was not built")
-    model = gennc.write("m.gdl", LOOKED_UP.replace("CODE", ""))
+    model = gennc.write("m.gdl", NETWORK + LOOKED_UP.replace("CODE", ""))
     with package.load(model, arrays={"S.d.table": [2]}) as sim:
         with pytest.raises(package.ArgumentError, match="cannot change"):
             sim["S.d.table"] = [20]
@@ -343,5 +343,5 @@ def test_an_array_that_procedural_values_need_cannot_change(gennc):
 
 
 def test_a_procedural_initialiser_cannot_write_its_array(gennc):
-    model = gennc.write("m.gdl", LOOKED_UP.replace("CODE", "table[0]++;"))
+    model = gennc.write("m.gdl", NETWORK + LOOKED_UP.replace("CODE", "table[0]++;"))
     assert "initialiser of `S.d` cannot write `table`" in gennc("check", model, status=1).stderr
