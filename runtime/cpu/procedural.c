@@ -44,20 +44,20 @@ static void make_orders(const cpu_share *share, void *context) {
 
 // A synapse has the number that it would have if it were stored, and so the same random numbers.
 static bool deliver_order(const cpu_workshop *shop, const cpu_order *order, uint32_t block,
-                          gennc_work *work) {
+                          gennc_work work) {
     const gennc_sim *sim = shop->caller->sim;
     const uint64_t *start = shop->caller->engine->groups[order->route->group].rows.start;
     cpu_links links = links_of(shop, order);
     for (const uint32_t *pre = order->rows; pre < order->rows + order->count; pre++) {
         const gennc_stretch row = {start[*pre], (uint32_t)(start[*pre + 1] - start[*pre]), *pre};
         const cpu_links from_zero = cpu_links_from(links, -(ptrdiff_t)row.first);
-        work->stretches = &row;
-        work->stretch_count = 1;
-        work->targets = from_zero.other;
-        work->entries = from_zero.entry;
-        const bool is_reached = links.other[0] < work->first_post + work->post_count &&
-                                links.other[row.count - 1] >= work->first_post;
-        if (is_reached && !cpu_call_step(sim, order->route->call, block, work)) return false;
+        work.stretches = &row;
+        work.stretch_count = 1;
+        work.targets = from_zero.other;
+        work.entries = from_zero.entry;
+        const bool is_reached = links.other[0] < work.first_post + work.post_count &&
+                                links.other[row.count - 1] >= work.first_post;
+        if (is_reached && !cpu_call_step(sim, order->route->call, block, &work)) return false;
         links = cpu_links_from(links, row.count);
     }
     return true;
@@ -74,7 +74,7 @@ static void deliver_orders(const cpu_share *share, void *context) {
             for (uint32_t part = cpu_first_part(engine, route, block, work.batch);
                  part < route->layout->part_count; part += engine->block_count) {
                 cpu_aim_at_part(&work, route, part);
-                if (!deliver_order(shop, order, block, &work)) shop->has_failed = true;
+                if (!deliver_order(shop, order, block, work)) shop->has_failed = true;
             }
         }
     }

@@ -247,7 +247,7 @@ bool cpu_make_rows(const gennc_sim *sim, uint32_t group, uint32_t first, uint32_
         return make_lines(sim, group, rows->start, &chunk, links);
     }
     memcpy(links.other, rows->post + rows->start[first], bytes);
-    if (rows->entry) memcpy(links.entry, rows->entry + rows->start[first], bytes);
+    if (rows->entry && links.entry) memcpy(links.entry, rows->entry + rows->start[first], bytes);
     return true;
 }
 
@@ -273,7 +273,7 @@ static void visit_rows(const cpu_share *share, void *context) {
         const uint32_t first = chunk * CPU_CHUNK_ROWS, last = cpu_chunk_end(first, lines->count);
         const uint64_t *start = group->rows.start;
         cpu_links links;
-        if (!cpu_borrow_rows(share, lines->group, first, last, &links)) return;
+        if (!cpu_borrow_rows(share, lines->group, first, last, &links) || !links.other) return;
         if (lines->lines.post) {
             memcpy(lines->lines.post + start[first], links.other,
                    (start[last] - start[first]) * sizeof(uint32_t));

@@ -150,7 +150,7 @@ static gennc_status share_spikes(gpu_planner *planner, bool is_serial) {
         job.items = (uint64_t)job.teams * job.batches * GENNC_WARP;
         planner->tasks[planner->task_count++] =
             (gpu_task){job, GENNC_NONE, GENNC_SHARE_SPIKES, (const gennc_arg *)(axons + first),
-                       job.axon_count * sizeof *axons / sizeof(gennc_arg)};
+                       .arg_count = job.axon_count * sizeof *axons / sizeof(gennc_arg)};
     }
     return GENNC_OK;
 }

@@ -76,7 +76,7 @@ Expr *check_pointer_value(Checker *checker, Symbol *local, const Term *value);
 // An assignment to a local pointer. Returns the offset that it evaluates to.
 Expr *move_pointer(Checker *checker, const Term *assignment);
 // `pointer[index]`, with its bounds checked; without an index, `*pointer`.
-Expr *check_element(Checker *checker, const Term *pointer, const Term *index, Span span,
+Expr *check_element(Checker *checker, const Term *term, const Term *index, Span span,
                     bool is_written);
 
 // check_wiring.c: what makes and changes synapses.

@@ -219,15 +219,14 @@ END_TEST
 
 START_TEST(sums_are_kept_in_double) {
     u64 seed = 8;
-    vsum sum = vsum_zero();
+    vsum sum = vsum_of(vf64_splat(0));
     f64 expected = 0;
     REPEAT(ROUNDS) {
-        vmask m = any_mask(&seed);
-        vf32 x = vf32_select(m, vf32_from_vu32(any_vu32(&seed)), vf32_splat(NAN));
-        sum = vsum_add_f64(vsum_add_f32(sum, x, m), vf64_from_vf32(x), m);
-        EVERY_LANE expected += is_set(m, lane) ? 2.0 * x[lane] : 0;
+        vf32 x = vf32_from_vu32(any_vu32(&seed));
+        sum = vsum_add_f64(vsum_add_f32(sum, x), vf64_from_vf32(x));
+        EVERY_LANE expected += 2.0 * x[lane];
     }
-    ck_assert_double_eq(vsum_total(sum), expected);
+    ck_assert_double_eq(vf64_fold_sum(vsum_lanes(sum)), expected);
 }
 END_TEST
 
