@@ -170,3 +170,43 @@ def test_dense_rows_in_bands(gennc, targets):
     assert run["S.w"].tolist() == weights.tolist()
     given = (weights + (weights > 0) * own * pre) * (pre % 5 != 0)
     assert run["B.sum"].tolist() == given.sum(0).tolist()
+
+
+@pytest.mark.parametrize(
+    "wiring",
+    [
+        "",
+        "connectivity = FixedProbability(prob = 0.3);",
+        "matrix = PROCEDURAL; connectivity = FixedProbability(prob = 0.3);",
+    ],
+    ids=["dense", "sparse", "procedural"],
+)
+def test_rows_inputs_and_draws_can_follow_a_step(gennc, wiring):
+    source = f"""
+        model m {{ dt = 1.0; batch_size = 6; }}
+        neuron_model Cell {{
+            var scalar V = 0.0, pull = 0.0;
+            sim {{ V = 0.9 * V + Isyn + gennrand_uniform() - 0.001 * pull; }}
+            threshold_condition = V > 2.0;
+            reset {{ V = 0.0; }}
+        }}
+        custom_update_model Gather {{
+            pre_ref scalar x : READ_ONLY;
+            post_ref scalar pull : REDUCE_SUM;
+            update {{ pull = x; }}
+        }}
+        custom_update_model Jitter {{ ref scalar x; update {{ x += 0.01 * gennrand_uniform(); }} }}
+        population P : 90 of Cell();
+        synapses S : P -> P {{
+            {wiring} weight_update = StaticPulse(g = 0.01); postsynaptic = ExpCurr(tau = 3.0);
+            axonal_delay_steps = 2;
+        }}
+        custom_update G : Gather(x = P.V, pull = P.pull) -> S in after_step;
+        custom_update J : Jitter(x = S.out_post) in after_step;
+        record P.spikes;
+        run {{ step(7); step(23); {saves("P.V", "P.pull")} }}"""
+    assert "fused with the step" in gennc("explain", gennc.write("m.gdl", source)).stdout
+    reference = gennc.run(source, "--strategy=fusion=apart", "--threads=1")
+    assert len(reference["P.spikes"]) > 0
+    for threads in (1, 3, 4):
+        assert_same_results(gennc.run(source, f"--threads={threads}"), reference)
