@@ -29,7 +29,6 @@ typedef struct {
 static void survey(void *context, Stmt *stmt) {
     Band *band = context;
     Printer *printer = band->printer;
-    band->fits &= stmt->kind != STMT_DRAW || stmt->sample != SAMPLE_SITE_WORD;
     if (stmt->kind != STMT_EFFECT || stmt->effect != EFFECT_ACCUMULATE) return;
     const Expr *place = stmt->operands.items[0];
     band->fits &= stmt->index != AIM_ROW && is_of_target(place);
@@ -46,8 +45,8 @@ static void survey(void *context, Stmt *stmt) {
 
 static Band survey_band(Printer *printer) {
     const Kernel *kernel = printer->kernel;
-    Band band = {printer,
-                 .fits = printer->mask && kernel->storage == ROWS_DENSE && !kernel->by_column};
+    Band band = {printer, .fits = printer->mask && kernel->storage == ROWS_DENSE &&
+                                  !kernel->by_column && !draws_site_words(kernel)};
     if (band.fits) block_visit(kernel->body, survey, &band);
     return band;
 }

@@ -81,16 +81,30 @@ static void print_effect(Printer *printer, const Stmt *stmt) {
     }
 }
 
+static bool is_site_word(const Stmt *stmt) {
+    return stmt->kind == STMT_DRAW && stmt->sample == SAMPLE_SITE_WORD;
+}
+
+static void note_site_word(void *found, Stmt *stmt) {
+    *(bool *)found |= is_site_word(stmt);
+}
+
+bool draws_site_words(const Kernel *kernel) {
+    bool found = false;
+    block_visit(kernel->body, note_site_word, &found);
+    return found;
+}
+
 static void declare_site_words(void *context, Stmt *stmt) {
     Printer *printer = context;
-    if (stmt->kind == STMT_DRAW && stmt->sample == SAMPLE_SITE_WORD)
+    if (is_site_word(stmt))
         text_line(printer->out, "_Alignas(64) uint32_t %stile[64];",
                   symbol_name(printer, stmt->symbol));
 }
 
 static void draw_site_words(void *context, Stmt *stmt) {
     Printer *printer = context;
-    if (stmt->kind != STMT_DRAW || stmt->sample != SAMPLE_SITE_WORD) return;
+    if (!is_site_word(stmt)) return;
     Expr *const *position = stmt->operands.items;
     text_line(printer->out,
               "if (element %% 64 == 0) gennc_site_words(%stile, %s, %s, %s, %u, element);",

@@ -11,6 +11,8 @@ void read_coordinate(Printer *printer, Coordinate coordinate, const char *value)
 // the kernel's code, and closes the loop.
 void open_element_loop(Printer *printer, const char *present);
 void print_element_loop(Printer *printer);
+// Such words are drawn for 64 elements at once, so the loop over those must be the innermost.
+bool draws_site_words(const Kernel *kernel);
 
 // synapses.c
 void print_delivery(Printer *printer, const Program *program);

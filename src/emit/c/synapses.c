@@ -136,15 +136,12 @@ static void open_row(Printer *printer, Type target) {
                     printer->mask ? "load_u32(work->entries + element)" : "work->entries[element]");
 }
 
-static void note_order(void *matters, Stmt *stmt) {
-    *(bool *)matters |=
-        stmt->kind == STMT_EFFECT && stmt->effect == EFFECT_ACCUMULATE && stmt->index != AIM_ROW;
-}
-
+// Only sums across rows depend on their order.
 static bool may_skip_rows(const Printer *printer) {
-    bool order_matters = false;
-    block_visit(printer->kernel->body, note_order, &order_matters);
-    return printer->mask && !order_matters && block_count(printer->kernel->body, STMT_STORE) > 0;
+    const Kernel *kernel = printer->kernel;
+    return printer->mask && block_count(kernel->body, STMT_STORE) > 0 &&
+           accumulations(printer->arena, kernel, AIM_INPUT).count == 0 &&
+           accumulations(printer->arena, kernel, AIM_ANYWHERE).count == 0;
 }
 
 static void open_stretch_loop(Printer *printer) {

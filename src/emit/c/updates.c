@@ -87,14 +87,9 @@ static void finish_column(Printer *printer, const Reduction *reduction) {
     text_line(out, "}");
 }
 
-static void note_site_word(void *found, Stmt *stmt) {
-    *(bool *)found |= stmt->kind == STMT_DRAW && stmt->sample == SAMPLE_SITE_WORD;
-}
-
 // Whatever is kept for an instance from one element to the next makes the instances go one by one.
 static bool keeps_to_instance(const Kernel *kernel) {
-    bool found = false;
-    block_visit(kernel->body, note_site_word, &found);
+    bool found = draws_site_words(kernel);
     EACH (reduction, kernel->reductions)
         found |= reduction->over_elements;
     return found;
