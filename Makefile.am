@@ -138,16 +138,21 @@ libcompiler_a_SOURCES = \
 	src/emit/c/synapses.c \
 	src/emit/c/updates.c \
 	src/emit/cuda/kernels.c \
+	src/emit/description.c \
 	src/emit/emit.c \
 	src/emit/emit.h \
 	src/emit/explain.c \
 	src/emit/files.h \
+	src/emit/forecast.c \
 	src/emit/host.c \
+	src/emit/kept.c \
 	src/emit/manifest.c \
 	src/emit/print_expr.c \
 	src/emit/print_stmt.c \
 	src/emit/printer.c \
 	src/emit/printer.h \
+	src/emit/sites.c \
+	src/emit/sites.h \
 	src/emit/tables.c \
 	src/emit/uniformity.c
 nodist_libcompiler_a_SOURCES = \
@@ -175,6 +180,16 @@ libcore_a_SOURCES = \
 	runtime/access.c \
 	runtime/bindings.c \
 	runtime/bitmasks.c \
+	runtime/checkpoint/checkpoint.c \
+	runtime/checkpoint/description.c \
+	runtime/checkpoint/digests.c \
+	runtime/checkpoint/in_flight.c \
+	runtime/checkpoint/parts.h \
+	runtime/checkpoint/place.c \
+	runtime/checkpoint/recordings.c \
+	runtime/checkpoint/records.c \
+	runtime/checkpoint/records.h \
+	runtime/checkpoint/variables.c \
 	runtime/core.h \
 	runtime/create.c \
 	runtime/delays.c \
@@ -187,11 +202,19 @@ libcore_a_SOURCES = \
 	runtime/npy.c \
 	runtime/npy.h \
 	runtime/output.c \
+	runtime/pacing.c \
+	runtime/pacing.h \
 	runtime/padding.c \
 	runtime/parameters.c \
 	runtime/program.c \
+	runtime/progress.c \
+	runtime/progress.h \
 	runtime/results.c \
 	runtime/results.h \
+	runtime/run_block.c \
+	runtime/run_block.h \
+	runtime/run_record.c \
+	runtime/run_record.h \
 	runtime/samples.c \
 	runtime/simulate.c \
 	runtime/spikes.c \
@@ -207,9 +230,11 @@ libcpu_a_SOURCES = \
 	runtime/cpu/arguments.c \
 	runtime/cpu/columns.c \
 	runtime/cpu/deliver.c \
+	runtime/cpu/digests.c \
 	runtime/cpu/engine.c \
 	runtime/cpu/engine.h \
 	runtime/cpu/flat_pass.c \
+	runtime/cpu/in_flight.c \
 	runtime/cpu/initialise.c \
 	runtime/cpu/memory.c \
 	runtime/cpu/partition.c \
@@ -259,6 +284,7 @@ cuda_runtime = \
 	runtime/cuda/device.cuh \
 	runtime/cuda/engine.c \
 	runtime/cuda/engine.h \
+	runtime/cuda/in_flight.c \
 	runtime/cuda/init.cuh \
 	runtime/cuda/launch.c \
 	runtime/cuda/phases.c \

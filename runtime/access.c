@@ -175,8 +175,7 @@ gennc_status gennc_resize(gennc_sim *sim, uint32_t buffer, uint64_t elements) {
     return gennc_halt(sim, status);
 }
 
-// Takes values in the buffer's own type and order.
-static gennc_status write_stored(gennc_sim *sim, uint32_t index, const void *values, size_t count) {
+gennc_status gennc_write_stored(gennc_sim *sim, uint32_t index, const void *values, size_t count) {
     if (sim->core->buffers[index].holds_delays)
         GENNC_TRY(gennc_fit_new_delays(sim, index, values, count));
     if (sim->model->buffers[index].extent == GENNC_ARRAY && count != sim->buffers[index].elements)
@@ -206,7 +205,7 @@ gennc_status gennc_store(gennc_sim *sim, uint32_t buffer_index, gennc_array from
                              ? from.count
                              : buffer->batches * sim->buffers[buffer_index].elements;
     if (from.type == buffer->type && from.count == count && is_as_stored(order))
-        return write_stored(sim, buffer_index, from.values, count);
+        return gennc_write_stored(sim, buffer_index, from.values, count);
     const size_t size = gennc_type_bytes(buffer->type);
     char *stored = gennc_allocate(sim, count, size, buffer->name);
     if (!stored) return GENNC_ERROR_MEMORY;
@@ -215,7 +214,7 @@ gennc_status gennc_store(gennc_sim *sim, uint32_t buffer_index, gennc_array from
     for (size_t batch = 1;
          from.count == instance_count(sim, buffer_index) && batch < buffer->batches; batch++)
         memcpy(stored + batch * each * size, stored, each * size);
-    if (!status) status = write_stored(sim, buffer_index, stored, count);
+    if (!status) status = gennc_write_stored(sim, buffer_index, stored, count);
     free(stored);
     return status;
 }
@@ -242,5 +241,6 @@ gennc_status gennc_set(gennc_sim *sim, const char *name, gennc_type type, const 
                                     : gennc_store(sim, entry->index, from);
     // Illegal delays or parameters have changed nothing, so the simulation can go on.
     if (status) return status == GENNC_ERROR_MODEL ? GENNC_ERROR_ARGUMENT : status;
+    sim->core->buffers[entry->index].was_set = true;
     return sim->tick == 0 ? gennc_fill_histories(sim, entry->index) : GENNC_OK;
 }

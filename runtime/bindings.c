@@ -3,13 +3,6 @@
 
 #include <stdlib.h>
 
-// The finaliser of SplitMix64: a bijection in which each bit affects every other.
-static uint64_t mix(uint64_t x) {
-    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-    x = (x ^ x >> 27) * 0x94d049bb133111eb;
-    return x ^ x >> 31;
-}
-
 gennc_arg gennc_bound_value(const gennc_sim *sim, const gennc_binding *binding) {
     const gennc_model *model = sim->model;
     const int32_t i = binding->index;
@@ -23,7 +16,8 @@ gennc_arg gennc_bound_value(const gennc_sim *sim, const gennc_binding *binding) 
             .u = sim->buffers[i].elements / model->populations[model->buffers[i].owner].size - 1};
     case GENNC_BIND_ROW_STRIDE: return (gennc_arg){.u = gennc_row_stride(sim, (uint32_t)i)};
     case GENNC_BIND_KEY:
-        return (gennc_arg){.u = mix(mix(sim->seed + 0x9e3779b97f4a7c15) ^ binding->value.u)};
+        return (gennc_arg){
+            .u = gennc_mix(gennc_mix(sim->seed + 0x9e3779b97f4a7c15) ^ binding->value.u)};
     }
     return binding->value;
 }

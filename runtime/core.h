@@ -4,6 +4,8 @@
 
 #include "names.h"
 #include "results.h"
+#include "run_block.h"
+#include "run_record.h"
 #include "spikes.h"
 #include "values.h"
 
@@ -14,6 +16,7 @@ typedef struct {
 
 typedef struct {
     bool awaited;          // a host() array that is not yet supplied
+    bool was_set;          // by the API or from a checkpoint
     bool holds_delays;     // some synapse group's `delay`
     int32_t next_in_group; // the next buffer with a value for each of the same synapses, or none
     int32_t next_history;  // a variable's first history, a history's next, or none
@@ -40,6 +43,10 @@ struct gennc_core {
     gennc_results results;
     gennc_recorder recorder;
     struct gennc_sample_log *sample_logs; // one for each sampling
+    gennc_run_record run;
+    const gennc_visit *visit; // NULL unless the run block is at a site
+    gennc_place_in_run place;
+    struct gennc_reader *reader; // of a checkpoint, while the network is built
 };
 
 // error.c
@@ -75,6 +82,21 @@ gennc_status gennc_step_and_sample(gennc_sim *sim, uint64_t steps);
 // Fetches the samples that wait in the back end.
 gennc_status gennc_collect_samples(gennc_sim *sim);
 gennc_status gennc_flush_samples(gennc_sim *sim);
+// Leaves out the samples that were due before the present tick.
+void gennc_skip_samples(gennc_sim *sim);
+gennc_log_view gennc_view_samples(const gennc_sim *sim, uint32_t index);
+// Cuts the file back to its first samples, and goes on from there.
+gennc_status gennc_continue_samples(gennc_sim *sim, uint32_t index, uint64_t count);
+
+// checkpoint/checkpoint.c. These do nothing unless the options name a checkpoint, or resume a run.
+
+// Before anything is built: checks the file against the model, and takes its seed.
+gennc_status gennc_begin_restoring(gennc_sim *sim, const gennc_options *options);
+// Before the back end prepares, so that it lays out the saved variables and rows.
+gennc_status gennc_restore_network(gennc_sim *sim);
+// Once the simulation could step: its clocks, all that is in flight, and its recordings.
+gennc_status gennc_finish_restoring(gennc_sim *sim);
+void gennc_close_checkpoint(gennc_sim *sim);
 
 // bindings.c
 
@@ -94,6 +116,8 @@ gennc_status gennc_read_indices(gennc_sim *sim, const gennc_entry *entry, uint64
 // Counts the synapses that the back end has set bits for.
 gennc_status gennc_count_bits(gennc_sim *sim, uint32_t group);
 gennc_status gennc_rows_of_bits(gennc_sim *sim, uint32_t group, gennc_rows rows);
+// What gennc_digest_rows would give for those.
+gennc_status gennc_digest_bits(gennc_sim *sim, uint32_t group, uint64_t *digest);
 
 // padding.c
 // Gives each row of a group that will be rewired room to grow.
@@ -104,6 +128,8 @@ gennc_status gennc_follow_rewiring(gennc_sim *sim, uint32_t group);
 // delays.c
 
 void gennc_size_rings(gennc_sim *sim);
+// Grows a ring until it can hold input for `delay` steps from now.
+gennc_status gennc_fit_ring(gennc_sim *sim, uint32_t ring, uint64_t delay);
 // Checks the delays that the back end has made, and grows the rings to fit them.
 gennc_status gennc_fit_initial_delays(gennc_sim *sim);
 // Likewise for values that are about to be written to a buffer of delays.
@@ -119,6 +145,8 @@ gennc_status gennc_fill_histories(gennc_sim *sim, uint32_t variable);
 gennc_info gennc_buffer_info(const gennc_sim *sim, uint32_t buffer_index);
 // Writes the whole buffer from all of its values, or from one batch instance's.
 gennc_status gennc_store(gennc_sim *sim, uint32_t buffer_index, gennc_array from);
+// Likewise, from values in the buffer's own type and order.
+gennc_status gennc_write_stored(gennc_sim *sim, uint32_t index, const void *values, size_t count);
 // Gives an array or a ring `elements` zeros.
 gennc_status gennc_resize(gennc_sim *sim, uint32_t buffer, uint64_t elements);
 

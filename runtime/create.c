@@ -93,6 +93,7 @@ static gennc_status build_network(gennc_sim *sim, const gennc_options *options) 
         if (model->synapses[group].storage == GENNC_ROWS_PADDED)
             GENNC_TRY(gennc_pad_rows(sim, group));
     }
+    GENNC_TRY(gennc_restore_network(sim));
     GENNC_TRY(model->backend->prepare(sim));
     for (uint32_t i = 0; i < model->update_group_count; i++)
         if (model->update_groups[i].derives) GENNC_TRY(gennc_derive(sim, i));
@@ -113,11 +114,13 @@ static gennc_status build(gennc_sim *sim, const gennc_options *options) {
     take_notes(sim);
     GENNC_TRY(gennc_index_names(sim));
     GENNC_TRY(gennc_start_recorder(sim));
-    GENNC_TRY(gennc_choose_results(sim, options->results, options->overwrite));
+    GENNC_TRY(gennc_choose_results(sim, options));
+    GENNC_TRY(gennc_begin_restoring(sim, options));
     const gennc_status status = build_network(sim, options);
     drop_initial_values(sim);
     GENNC_TRY(status);
     GENNC_TRY(gennc_start_sampling(sim));
+    GENNC_TRY(gennc_finish_restoring(sim));
     return gennc_remove_earlier_run(sim);
 }
 
@@ -136,8 +139,10 @@ gennc_status gennc_create(const gennc_model *model, const gennc_options *options
                        .threads = options->threads,
                        .sound_steps = UINT64_MAX,
                        .core = &block->core};
-    block->core = (struct gennc_core){.error = {strdup(""), false}, .results = GENNC_NO_RESULTS};
+    block->core = (struct gennc_core){
+        .error = {strdup(""), false}, .results = GENNC_NO_RESULTS, .run = gennc_begin_run_record()};
     const gennc_status status = build(sim, options);
+    gennc_close_checkpoint(sim);
     sim->core->built = status == GENNC_OK;
     return status ? gennc_halt(sim, status) : GENNC_OK;
 }
@@ -158,7 +163,8 @@ static void free_synapses(gennc_sim *sim) {
 void gennc_destroy(gennc_sim *sim) {
     if (!sim) return;
     struct gennc_core *core = sim->core;
-    gennc_flush(sim);
+    gennc_end_run_record(sim, "closed", gennc_flush(sim));
+    gennc_forget_place(&core->place);
     sim->model->backend->destroy(sim);
     gennc_free_recorder(sim);
     gennc_free_samples(sim);

@@ -73,9 +73,10 @@ static gennc_status spread(gennc_sim *sim, uint32_t ring, uint64_t slots, char *
     return status;
 }
 
-static gennc_status grow_ring(gennc_sim *sim, uint32_t ring, uint64_t slots) {
+gennc_status gennc_fit_ring(gennc_sim *sim, uint32_t ring, uint64_t delay) {
     const gennc_buffer *buffer = &sim->model->buffers[ring];
-    const uint64_t elements = slots * ring_neurons(sim, ring);
+    const uint64_t slots = slots_for(sim->model, delay + 1),
+                   elements = slots * ring_neurons(sim, ring);
     if (elements <= sim->buffers[ring].elements) return GENNC_OK;
     char *grown = gennc_allocate(sim, elements, buffer->batches * gennc_type_bytes(buffer->type),
                                  buffer->name);
@@ -91,7 +92,7 @@ static gennc_status fit(gennc_sim *sim, uint32_t group, double least, double gre
     GENNC_TRY(gennc_check_delays(sim, group, least, greatest));
     const int32_t ring = sim->model->synapses[group].ring;
     if (ring == GENNC_NONE) return GENNC_OK;
-    return grow_ring(sim, (uint32_t)ring, slots_for(sim->model, (uint64_t)greatest + 1));
+    return gennc_fit_ring(sim, (uint32_t)ring, (uint64_t)greatest);
 }
 
 gennc_status gennc_fit_initial_delays(gennc_sim *sim) {

@@ -12,7 +12,7 @@ void gennc_mark_supplied(gennc_sim *sim, uint32_t buffer) {
 
 void gennc_set_initial(gennc_sim *sim, uint32_t buffer, void *values, uint64_t count) {
     free(sim->buffers[buffer].initial);
-    sim->buffers[buffer] = (gennc_buffer_state){count, values};
+    sim->buffers[buffer] = (gennc_buffer_state){count, .initial = values};
     gennc_mark_supplied(sim, buffer);
 }
 

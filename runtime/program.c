@@ -1,5 +1,6 @@
 // The generated program: its command line, error reports and closing summary.
 #include "core.h"
+#include "pacing.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -8,26 +9,28 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <time.h>
 
 enum { EXIT_USAGE = 2, MOST_THREADS = 4096 };
 
 typedef struct {
     const char *name;
     gennc_options options;
+    uint64_t checkpoint_every;
     bool quiet, help;
 } command_line;
 
 static void print_help(const char *name) {
     printf("Usage: %s [OPTION]...\n"
            "Builds the network and performs the model's run block.\n\n"
-           "  --threads N    use N threads (default: by the model's size and the cores)\n"
-           "  --seed N       use N in place of the model's seed\n"
-           "  --results DIR  write results to DIR (default: a new folder under results/)\n"
-           "  --overwrite    replace an earlier run in DIR\n"
-           "  --quiet        leave out the closing summary\n"
-           "  --help         show this help\n",
+           "  --threads N               use N threads (default: by the model's size and cores)\n"
+           "  --seed N                  use N in place of the model's seed\n"
+           "  --results DIR             write results to DIR (default: a new folder in results/)\n"
+           "  --overwrite               replace an earlier run in DIR\n"
+           "  --checkpoint-every STEPS  save all state to DIR this often\n"
+           "  --resume                  go on from the checkpoint in DIR\n"
+           "  --quiet                   leave out the progress bar and the closing summary\n"
+           "  --help                    show this help\n\n"
+           "SIGINT and SIGTERM stop the run between two steps, with a checkpoint.\n",
            name);
 }
 
@@ -57,6 +60,9 @@ static bool take_option(command_line *line, int option, const char *word) {
         return parse_number(line, "--seed", 0, UINT64_MAX, &line->options.seed);
     case 'r': line->options.results = optarg; return true;
     case 'o': line->options.overwrite = true; return true;
+    case 'c':
+        return parse_number(line, "--checkpoint-every", 1, INT64_MAX, &line->checkpoint_every);
+    case 'R': line->options.resume = true; return true;
     case 'q': line->quiet = true; return true;
     case 'h': line->help = true; return true;
     case ':': fprintf(stderr, "%s: error: %s needs a value\n", line->name, word); return false;
@@ -69,6 +75,8 @@ static bool parse_command_line(command_line *line, int argc, char **argv) {
                                             {"seed", required_argument, NULL, 's'},
                                             {"results", required_argument, NULL, 'r'},
                                             {"overwrite", no_argument, NULL, 'o'},
+                                            {"checkpoint-every", required_argument, NULL, 'c'},
+                                            {"resume", no_argument, NULL, 'R'},
                                             {"quiet", no_argument, NULL, 'q'},
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
@@ -76,13 +84,12 @@ static bool parse_command_line(command_line *line, int argc, char **argv) {
     for (int word = 1, option; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;
          word = optind)
         if (!take_option(line, option, argv[word])) return false;
-    return optind >= argc || take_option(line, '?', argv[optind]);
-}
-
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    if (optind < argc) return take_option(line, '?', argv[optind]);
+    if (!line->options.resume || (line->options.results && !line->options.overwrite)) return true;
+    fprintf(stderr, "%s: error: --resume %s\n", line->name,
+            line->options.overwrite ? "cannot go with --overwrite"
+                                    : "needs the run's --results DIR");
+    return false;
 }
 
 static void print_rates(gennc_sim *sim, double model_seconds) {
@@ -97,40 +104,62 @@ static void print_rates(gennc_sim *sim, double model_seconds) {
     }
 }
 
-static void print_summary(gennc_sim *sim, double constructing, double simulating) {
+// Rates are over the whole run, and speeds over the part since any checkpoint that it resumed.
+static void print_model_time(gennc_sim *sim) {
+    const gennc_run_record *run = &sim->core->run;
+    const double step_seconds = sim->model->dt / 1000;
+    fprintf(stderr, "  model time: %.10g ms in %" PRIu64 " steps, %.3f times real time",
+            (double)sim->tick * sim->model->dt, sim->tick,
+            (double)(sim->tick - run->first_tick) * step_seconds / run->simulate_seconds);
+    if (run->first_tick > 0) fprintf(stderr, " since step %" PRIu64, run->first_tick);
+    fputc('\n', stderr);
+    print_rates(sim, (double)sim->tick * step_seconds);
+}
+
+static void print_summary(gennc_sim *sim) {
     const gennc_model *model = sim->model;
+    const gennc_run_record *run = &sim->core->run;
     fprintf(stderr, "%s: %s back end", model->name, model->backend->name);
     if (strcasecmp(model->backend->name, "cuda") != 0)
         fprintf(stderr, ", %u thread%s", sim->threads, sim->threads == 1 ? "" : "s");
-    fprintf(stderr, "\n  construct %.3f s, simulate %.3f s\n", constructing, simulating);
+    fprintf(stderr, "\n  construct %.3f s, simulate %.3f s\n", run->construct_seconds,
+            run->simulate_seconds);
     if (model->run == GENNC_NONE)
         fputs("  the network was built; the model has no run block to perform\n", stderr);
-    if (sim->tick > 0) {
-        const double model_seconds = (double)sim->tick * model->dt / 1000;
-        fprintf(stderr, "  model time: %.10g ms in %" PRIu64 " steps, %.3f times real time\n",
-                1000 * model_seconds, sim->tick, model_seconds / simulating);
-        print_rates(sim, model_seconds);
-    }
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    fprintf(stderr, "  peak memory: %.1f MiB\n", (double)usage.ru_maxrss / 1024);
+    if (sim->tick > 0) print_model_time(sim);
+    fprintf(stderr, "  peak memory: %.1f MiB\n", (double)gennc_peak_memory() / (1 << 20));
     if (sim->core->results.list >= 0) fprintf(stderr, "  results: %s\n", sim->core->results.path);
 }
 
-static bool output_is_written(void) {
-    return fflush(stdout) == 0 && !ferror(stdout);
+static void print_how_to_resume(const gennc_sim *sim) {
+    fprintf(stderr,
+            "%s: stopped after step %" PRIu64 ", with a checkpoint; to go on, run it again with "
+            "--results %s --resume\n",
+            sim->model->name, sim->tick, sim->core->results.path);
 }
 
-static gennc_status perform(const gennc_model *model, const command_line *line, gennc_sim **sim) {
-    const double started = seconds_now();
+// `stopped_by` is the signal that ended the run early, if one did.
+static gennc_status simulate(gennc_sim *sim, const command_line *line, int *stopped_by) {
+    gennc_run_record *run = &sim->core->run;
+    if (!line->options.results) GENNC_TRY(gennc_number_results(sim, "results"));
+    const double constructed = gennc_seconds_now();
+    run->construct_seconds = constructed - run->began;
+    const gennc_status status =
+        gennc_run_paced(sim, line->checkpoint_every, !line->quiet, stopped_by);
+    run->simulate_seconds = gennc_seconds_now() - constructed;
+    GENNC_TRY(status);
+    GENNC_TRY(gennc_end_run_record(sim, *stopped_by ? "stopped" : "finished", GENNC_OK));
+    if (!line->quiet) print_summary(sim);
+    if (*stopped_by) print_how_to_resume(sim);
+    return GENNC_OK;
+}
+
+static gennc_status perform(const gennc_model *model, const command_line *line, gennc_sim **sim,
+                            int *stopped_by) {
     GENNC_TRY(gennc_create(model, &line->options, sim));
-    if (!line->options.results) GENNC_TRY(gennc_number_results(*sim, "results"));
-    const double constructed = seconds_now();
-    GENNC_TRY(gennc_run(*sim));
-    GENNC_TRY(gennc_flush(*sim));
-    const double finished = seconds_now();
-    if (!output_is_written()) return gennc_fail_io(*sim, "write to", "standard output");
-    if (!line->quiet) print_summary(*sim, constructed - started, finished - constructed);
+    if ((*sim)->core->place.site != GENNC_RUN_IS_OVER) return simulate(*sim, line, stopped_by);
+    (*sim)->core->run.is_final = true;
+    fprintf(stderr, "%s: the run in %s has already finished\n", model->name, line->options.results);
     return GENNC_OK;
 }
 
@@ -148,13 +177,19 @@ int gennc_main(const gennc_model *model, int argc, char **argv) {
     }
     if (line.help) {
         print_help(line.name);
-        return output_is_written() ? EXIT_SUCCESS : EXIT_FAILURE;
+        return fflush(stdout) == 0 && !ferror(stdout) ? EXIT_SUCCESS : EXIT_FAILURE;
     }
-    // A closed pipe then fails as any write does, and the recordings are still completed.
+    // A closed pipe or a limit on the size of files then fails as any write does, and the
+    // recordings are still completed.
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     gennc_sim *sim;
-    const gennc_status status = perform(model, &line, &sim);
+    int stopped_by = 0;
+    const gennc_status status = perform(model, &line, &sim, &stopped_by);
     if (status) print_error(model, sim);
+    if (status && sim) gennc_end_run_record(sim, "failed", status);
     gennc_destroy(sim);
-    return status ? EXIT_FAILURE : EXIT_SUCCESS;
+    // A shell must see the signal, or else its loop or script would go on.
+    if (stopped_by && !status) raise(stopped_by);
+    return status || stopped_by ? EXIT_FAILURE : EXIT_SUCCESS;
 }

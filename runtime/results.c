@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char list_name[] = ".gennc-files", partial_name[] = ".gennc-partial";
+static const char list_name[] = ".gennc-files", partial_name[] = GENNC_PARTIAL_FILE;
 
 // One byte longer than any legal name, so that the system refuses one that was cut short.
 typedef struct {
@@ -73,21 +73,63 @@ static gennc_status set_path(gennc_sim *sim, const char *path) {
     return sim->core->results.path ? GENNC_OK : gennc_out_of_memory(sim, strlen(path), "a path");
 }
 
-gennc_status gennc_choose_results(gennc_sim *sim, const char *path, bool overwrite) {
+static gennc_status read_list(gennc_sim *sim, const char *prefix, char **text) {
+    const int list = sim->core->results.list;
+    struct stat facts = {0};
+    *text = NULL;
+    if (list >= 0 && fstat(list, &facts) != 0) return fail_on(sim, "read", list_name);
+    *text = gennc_allocate(sim, strlen(prefix) + (size_t)facts.st_size + 1, 1, list_name);
+    if (!*text) return GENNC_ERROR_MEMORY;
+    return gennc_read_at(list, stpcpy(*text, prefix), (size_t)facts.st_size, 0)
+               ? GENNC_OK
+               : fail_on(sim, "read", list_name);
+}
+
+gennc_status gennc_list_results(gennc_sim *sim, char **files) {
+    return read_list(sim, "", files);
+}
+
+// Takes the next name off a list. A full disk may have cut the last one short, and that is none.
+static bool next_listed(const char **list, file_name *file) {
+    const char *end = strchr(*list, '\n');
+    if (!end) return false;
+    snprintf(file->text, sizeof file->text, "%.*s", (int)MIN(end - *list, NAME_MAX + 1), *list);
+    *list = end + 1;
+    return true;
+}
+
+static gennc_status refuse_earlier_run(gennc_sim *sim) {
+    const gennc_results *results = &sim->core->results;
+    const bool can_resume = faccessat(results->folder, GENNC_CHECKPOINT_FILE, F_OK, 0) == 0;
+    return gennc_fail(sim, GENNC_ERROR_ARGUMENT,
+                      "%s holds an earlier run; choose another folder, %sor replace that run with "
+                      "--overwrite",
+                      results->path, can_resume ? "go on with --resume, " : "");
+}
+
+static gennc_status open_earlier_run(gennc_sim *sim, const char *path) {
     gennc_results *results = &sim->core->results;
-    if (!path) return GENNC_OK;
     GENNC_TRY(set_path(sim, path));
     if ((!open_folder(results) && errno != ENOENT) || !is_writable(path))
         return gennc_fail_io(sim, "write results to", *path ? path : "a folder without a name");
     if (results->folder < 0) return GENNC_OK;
     results->list = open_in(results, list_name, O_RDWR | O_APPEND);
-    if (results->list < 0) return errno == ENOENT ? GENNC_OK : fail_on(sim, "open", list_name);
-    if (!overwrite)
+    return results->list >= 0 || errno == ENOENT ? GENNC_OK : fail_on(sim, "open", list_name);
+}
+
+gennc_status gennc_choose_results(gennc_sim *sim, const gennc_options *options) {
+    gennc_results *results = &sim->core->results;
+    results->continues = options->resume;
+    if (options->resume && (!options->results || options->overwrite))
         return gennc_fail(sim, GENNC_ERROR_ARGUMENT,
-                          "%s holds an earlier run; choose another folder, or replace that run "
-                          "with --overwrite",
-                          path);
-    return lock_list(sim);
+                          "to resume a run, name its results folder, and do not overwrite it");
+    if (options->results) GENNC_TRY(open_earlier_run(sim, options->results));
+    if (results->list < 0 && options->resume)
+        return gennc_fail(sim, GENNC_ERROR_ARGUMENT, "%s holds no run to resume", results->path);
+    if (results->list < 0) return GENNC_OK;
+    GENNC_TRY(lock_list(sim));
+    if (options->resume) return read_list(sim, "\n", &results->inherited);
+    return options->overwrite ? GENNC_OK : refuse_earlier_run(sim);
 }
 
 gennc_status gennc_number_results(gennc_sim *sim, const char *parent) {
@@ -95,34 +137,77 @@ gennc_status gennc_number_results(gennc_sim *sim, const char *parent) {
     return set_path(sim, parent);
 }
 
-static gennc_status remove_listed(gennc_sim *sim, FILE *list) {
+static gennc_status remove_listed(gennc_sim *sim, const char *list) {
     const int folder = sim->core->results.folder;
-    for (file_name file; fgets(file.text, sizeof file.text, list);) {
-        file.text[strcspn(file.text, "\n")] = '\0';
+    for (file_name file; next_listed(&list, &file);)
         if (!strchr(file.text, '/') && unlinkat(folder, file.text, 0) != 0 && errno != ENOENT)
             return fail_on(sim, "remove", file.text);
-    }
     unlinkat(folder, partial_name, 0);
-    if (ferror(list) || unlinkat(folder, list_name, 0) != 0)
-        return fail_on(sim, "remove", list_name);
     return GENNC_OK;
 }
 
 gennc_status gennc_remove_earlier_run(gennc_sim *sim) {
     gennc_results *results = &sim->core->results;
-    if (results->list < 0) return GENNC_OK;
-    FILE *list = fdopen(results->list, "r");
-    if (!list) return fail_on(sim, "read", list_name);
-    const gennc_status status = remove_listed(sim, list);
-    fclose(list);
+    if (results->list < 0 || results->continues) return GENNC_OK;
+    char *list;
+    gennc_status status = gennc_list_results(sim, &list);
+    if (!status) status = remove_listed(sim, list);
+    free(list);
+    GENNC_TRY(status);
+    if (unlinkat(results->folder, list_name, 0) != 0) return fail_on(sim, "remove", list_name);
+    close(results->list);
     results->list = -1;
-    return status;
+    return GENNC_OK;
+}
+
+bool gennc_results_began_with(const gennc_sim *sim, const char *files) {
+    const char *list = sim->core->results.inherited;
+    return strncmp(list + 1, files, strlen(files)) == 0 && list[strlen(files)] == '\n';
+}
+
+gennc_status gennc_remove_results_after(gennc_sim *sim, const char *files) {
+    gennc_results *results = &sim->core->results;
+    char *later = results->inherited + 1 + strlen(files);
+    GENNC_TRY(remove_listed(sim, later));
+    *later = '\0';
+    return ftruncate(results->list, (off_t)strlen(files)) == 0 ? GENNC_OK
+                                                               : fail_on(sim, "write", list_name);
+}
+
+// Some file systems cannot, which is no reason to refuse them.
+bool gennc_sync(int file) {
+    return fsync(file) == 0 || errno == EINVAL;
+}
+
+static gennc_status sync_listed(gennc_sim *sim, const char *list) {
+    for (file_name file; next_listed(&list, &file);) {
+        const int descriptor = open_in(&sim->core->results, file.text, O_RDONLY | O_NONBLOCK);
+        const bool is_safe = descriptor < 0 ? errno == ENOENT : gennc_sync(descriptor);
+        const gennc_status status = is_safe ? GENNC_OK : fail_on(sim, "write", file.text);
+        if (descriptor >= 0) close(descriptor);
+        GENNC_TRY(status);
+    }
+    return GENNC_OK;
+}
+
+gennc_status gennc_sync_results(gennc_sim *sim) {
+    const gennc_results *results = &sim->core->results;
+    if (results->list < 0) return GENNC_OK;
+    char *list;
+    gennc_status status = gennc_list_results(sim, &list);
+    if (!status) status = sync_listed(sim, list);
+    free(list);
+    GENNC_TRY(status);
+    return gennc_sync(results->list) && gennc_sync(results->folder)
+               ? GENNC_OK
+               : fail_on(sim, "write", list_name);
 }
 
 void gennc_close_results(gennc_results *results) {
     if (results->list >= 0) close(results->list);
     if (results->folder >= 0) close(results->folder);
     free(results->path);
+    free(results->inherited);
 }
 
 static unsigned long last_number(const char *parent) {
@@ -161,24 +246,44 @@ static gennc_status begin_run(gennc_sim *sim) {
         !(make_folders(results->path) && (!results->numbered || make_numbered_folder(results)) &&
           open_folder(results)))
         return gennc_fail_io(sim, "make the folder", results->path);
-    results->list = open_in(results, list_name, O_WRONLY | O_APPEND | O_CREAT | O_EXCL);
-    if (results->list >= 0) return lock_list(sim);
-    return errno == EEXIST ? refuse_busy_folder(sim) : fail_on(sim, "write", list_name);
+    results->list = open_in(results, list_name, O_RDWR | O_APPEND | O_CREAT | O_EXCL);
+    if (results->list < 0)
+        return errno == EEXIST ? refuse_busy_folder(sim) : fail_on(sim, "write", list_name);
+    GENNC_TRY(lock_list(sim));
+    return gennc_write_run_record(sim);
 }
 
-gennc_status gennc_claim_result(gennc_sim *sim, const char *name) {
+static bool is_inherited(const gennc_results *results, const char *file) {
+    char line[sizeof(file_name) + 2];
+    snprintf(line, sizeof line, "\n%s\n", file);
+    return results->inherited && strstr(results->inherited, line);
+}
+
+// A name that is cut short would run into the next.
+static gennc_status add_to_list(gennc_sim *sim, const char *file) {
+    const int list = sim->core->results.list;
+    const off_t length = lseek(list, 0, SEEK_END);
+    if (dprintf(list, "%s\n", file) >= 0) return GENNC_OK;
+    const gennc_status status = fail_on(sim, "write", list_name);
+    return ftruncate(list, length) == 0 ? status : gennc_halt(sim, status);
+}
+
+gennc_status gennc_claim_file(gennc_sim *sim, const char *file) {
     const gennc_results *results = &sim->core->results;
     if (results->list < 0) GENNC_TRY(begin_run(sim));
-    const file_name file = file_of(name);
+    if (is_inherited(results, file)) return GENNC_OK;
     struct stat facts;
-    if (fstatat(results->folder, file.text, &facts, AT_SYMLINK_NOFOLLOW) == 0)
+    if (fstatat(results->folder, file, &facts, AT_SYMLINK_NOFOLLOW) == 0)
         return gennc_fail(sim, GENNC_ERROR_IO,
                           "%s/%s exists and gennc did not write it; move it, or choose another "
                           "folder",
-                          results->path, file.text);
-    if (errno != ENOENT) return fail_on(sim, "write", file.text);
-    return dprintf(results->list, "%s\n", file.text) < 0 ? fail_on(sim, "write", list_name)
-                                                         : GENNC_OK;
+                          results->path, file);
+    return errno == ENOENT ? add_to_list(sim, file) : fail_on(sim, "write", file);
+}
+
+gennc_status gennc_claim_result(gennc_sim *sim, const char *name) {
+    const file_name file = file_of(name);
+    return gennc_claim_file(sim, file.text);
 }
 
 bool gennc_write_at(int file, gennc_bytes bytes, uint64_t offset) {
@@ -202,24 +307,31 @@ bool gennc_read_at(int file, void *data, size_t size, uint64_t offset) {
     return true;
 }
 
+// The file ends with the body, or if that could not be written, where the body would have begun.
 static bool write_file(const gennc_results *results, const char *name, int flags,
                        gennc_bytes header, gennc_bytes body, uint64_t offset) {
     const int file = open_in(results, name, O_WRONLY | flags);
     if (file < 0) return false;
-    const bool written = gennc_write_at(file, body, offset) && gennc_write_at(file, header, 0);
-    return close(file) == 0 && written;
+    const bool is_written = gennc_write_at(file, body, offset) && gennc_write_at(file, header, 0);
+    const bool is_cut = (is_written && body.size > 0) || ftruncate(file, (off_t)offset) == 0;
+    return close(file) == 0 && is_written && is_cut;
+}
+
+gennc_status gennc_replace_file(gennc_sim *sim, const char *file, gennc_bytes header,
+                                gennc_bytes body) {
+    const gennc_results *results = &sim->core->results;
+    if (write_file(results, partial_name, O_CREAT | O_TRUNC, header, body, header.size) &&
+        renameat(results->folder, partial_name, results->folder, file) == 0)
+        return GENNC_OK;
+    const gennc_status status = fail_on(sim, "write", file);
+    unlinkat(results->folder, partial_name, 0);
+    return status;
 }
 
 gennc_status gennc_write_result(gennc_sim *sim, const char *name, gennc_bytes header,
                                 gennc_bytes body) {
-    const gennc_results *results = &sim->core->results;
     const file_name file = file_of(name);
-    if (write_file(results, partial_name, O_CREAT | O_TRUNC, header, body, header.size) &&
-        renameat(results->folder, partial_name, results->folder, file.text) == 0)
-        return GENNC_OK;
-    const gennc_status status = fail_on(sim, "write", file.text);
-    unlinkat(results->folder, partial_name, 0);
-    return status;
+    return gennc_replace_file(sim, file.text, header, body);
 }
 
 gennc_status gennc_extend_result(gennc_sim *sim, const char *name, gennc_growing_result *result,
@@ -235,6 +347,12 @@ gennc_status gennc_extend_result(gennc_sim *sim, const char *name, gennc_growing
     result->exists = true;
     result->body_bytes += body.size;
     return GENNC_OK;
+}
+
+gennc_status gennc_cut_result(gennc_sim *sim, const char *name, gennc_growing_result *result,
+                              gennc_bytes header, uint64_t body_bytes) {
+    *result = (gennc_growing_result){.claimed = true, .exists = true, body_bytes};
+    return gennc_extend_result(sim, name, result, header, (gennc_bytes){0});
 }
 
 gennc_status gennc_read_result(gennc_sim *sim, const char *name, void *data, size_t size,

@@ -13,7 +13,8 @@ typedef struct gennc_sample_log {
     gennc_info sample;
     size_t sample_bytes, capacity, held_count;
     char *held;
-    uint64_t stored; // samples before those
+    uint64_t stored;  // samples before those
+    uint64_t skipped; // before those, in a simulation that started from a checkpoint
     gennc_growing_result file;
 
     // Where only some neurons are recorded: the range of values that covers them.
@@ -84,13 +85,21 @@ void gennc_free_samples(gennc_sim *sim) {
     free(logs);
 }
 
-static gennc_status spill(gennc_sim *sim, sample_log *log) {
-    if (log->file.exists && log->held_count == 0) return GENNC_OK;
+static uint64_t samples_passed(const sample_log *log) {
+    return log->skipped + log->stored + log->held_count;
+}
+
+static gennc_npy_header header_of(const sample_log *log) {
     gennc_info whole = {.type = log->sample.type, .count = 1};
     gennc_add_axis(&whole, log->stored + log->held_count);
     for (unsigned axis = 0; axis < log->sample.rank; axis++)
         gennc_add_axis(&whole, log->sample.shape[axis]);
-    const gennc_npy_header header = gennc_npy_array_header(&whole);
+    return gennc_npy_array_header(&whole);
+}
+
+static gennc_status spill(gennc_sim *sim, sample_log *log) {
+    if (log->file.exists && log->held_count == 0) return GENNC_OK;
+    const gennc_npy_header header = header_of(log);
     GENNC_TRY(gennc_extend_result(sim, log->name, &log->file, (gennc_bytes){&header, sizeof header},
                                   (gennc_bytes){log->held, log->held_count * log->sample_bytes}));
     log->stored += log->held_count;
@@ -127,7 +136,7 @@ static gennc_status empty_ring(gennc_sim *sim, const gennc_sampling *sampling, s
     const gennc_status status = gennc_settle(sim);
     const uint64_t taken =
         (sim->core->halted ? MIN(sim->tick, sim->sound_steps) : sim->tick) / sampling->every;
-    for (uint64_t fetched; (fetched = log->stored + log->held_count) < taken;) {
+    for (uint64_t fetched; (fetched = samples_passed(log)) < taken;) {
         if (log->held_count == log->capacity) GENNC_TRY(spill(sim, log));
         const uint64_t slot = (fetched + 1) % sampling->capacity;
         const uint64_t count =
@@ -144,8 +153,7 @@ static gennc_status empty_ring(gennc_sim *sim, const gennc_sampling *sampling, s
 static uint64_t steps_free(const gennc_sim *sim, uint32_t index) {
     const gennc_sampling *sampling = &sim->model->samplings[index];
     const sample_log *log = &sim->core->sample_logs[index];
-    return (log->stored + log->held_count + MAX(sampling->capacity, 1)) * sampling->every -
-           sim->tick;
+    return (samples_passed(log) + MAX(sampling->capacity, 1)) * sampling->every - sim->tick;
 }
 
 gennc_status gennc_collect_samples(gennc_sim *sim) {
@@ -184,4 +192,24 @@ gennc_status gennc_flush_samples(gennc_sim *sim) {
         if (status) failure = status;
     }
     return failure;
+}
+
+void gennc_skip_samples(gennc_sim *sim) {
+    for (uint32_t i = 0; i < sim->model->sampling_count; i++)
+        sim->core->sample_logs[i].skipped = sim->tick / sim->model->samplings[i].every;
+}
+
+gennc_log_view gennc_view_samples(const gennc_sim *sim, uint32_t index) {
+    const sample_log *log = &sim->core->sample_logs[index];
+    return (gennc_log_view){log->name, log->file.exists, log->stored, samples_passed(log),
+                            log->sample_bytes};
+}
+
+gennc_status gennc_continue_samples(gennc_sim *sim, uint32_t index, uint64_t count) {
+    sample_log *log = &sim->core->sample_logs[index];
+    log->stored = count;
+    log->skipped -= count;
+    const gennc_npy_header header = header_of(log);
+    return gennc_cut_result(sim, log->name, &log->file, (gennc_bytes){&header, sizeof header},
+                            count * log->sample_bytes);
 }

@@ -71,21 +71,6 @@ gennc_status gennc_flush(gennc_sim *sim) {
     return sim->core->halted ? gennc_repeat_halt(sim) : samples ? samples : spikes;
 }
 
-gennc_status gennc_run_with(gennc_sim *sim, gennc_stepper *step, void *context) {
-    GENNC_TRY(gennc_settle(sim));
-    GENNC_TRY(gennc_call_host((gennc_host){.sim = sim, .take_steps = step, .context = context},
-                              sim->model->run));
-    return gennc_settle(sim);
-}
-
-static gennc_status step_at_once(void *sim, uint64_t steps) {
-    return gennc_step(sim, steps);
-}
-
-gennc_status gennc_run(gennc_sim *sim) {
-    return gennc_run_with(sim, step_at_once, sim);
-}
-
 double gennc_time(const gennc_sim *sim) {
     return (double)sim->step * sim->model->dt;
 }

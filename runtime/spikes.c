@@ -115,6 +115,20 @@ gennc_status gennc_flush_spikes(gennc_sim *sim) {
     return failure;
 }
 
+gennc_log_view gennc_view_spikes(const gennc_sim *sim, uint32_t recording) {
+    const gennc_spike_log *log = &sim->core->recorder.logs[recording];
+    return (gennc_log_view){log->name, log->file.exists, log->stored, UINT64_MAX,
+                            sizeof(gennc_spike)};
+}
+
+gennc_status gennc_continue_spikes(gennc_sim *sim, uint32_t recording, uint64_t count) {
+    gennc_spike_log *log = &sim->core->recorder.logs[recording];
+    const gennc_npy_header header = gennc_npy_spikes_header(count);
+    log->stored = count;
+    return gennc_cut_result(sim, log->name, &log->file, (gennc_bytes){&header, sizeof header},
+                            count * sizeof(gennc_spike));
+}
+
 static gennc_status find_log(gennc_sim *sim, const char *population, gennc_spike_log **log) {
     GENNC_TRY(gennc_settle(sim));
     gennc_entry *entry;

@@ -26,5 +26,8 @@ void gennc_free_recorder(gennc_sim *sim);
 // Brings the result file of one population, or of all, up to date.
 gennc_status gennc_save_spikes(gennc_sim *sim, const char *population);
 gennc_status gennc_flush_spikes(gennc_sim *sim);
+gennc_log_view gennc_view_spikes(const gennc_sim *sim, uint32_t recording);
+// Cuts the result file back to its first spikes, and goes on from there.
+gennc_status gennc_continue_spikes(gennc_sim *sim, uint32_t recording, uint64_t count);
 
 #endif

@@ -57,6 +57,7 @@ _IN_PYTHON = {
     " with gennc_set": " with sim[name] = values",
     " with gennc_get_spikes": " with sim.spikes()",
     " with --overwrite": " with overwrite=True",
+    " with --resume": " with resume=True",
     " gennc_options.arrays": " load(arrays=...)",
 }
 

@@ -78,7 +78,11 @@ class Simulation:
         results: StrPath | None = None,
         overwrite: bool = False,
         arrays: Mapping[str, ArrayLike] | None = None,
+        checkpoint: StrPath | None = None,
+        resume: bool = False,
     ) -> None:
+        if resume and results is None:
+            raise ArgumentError("to resume a run, name its folder as results=")
         if results == "":
             raise ArgumentError("results must name a folder, or be None")
         self.results = Path(results or tempfile.mkdtemp(prefix="gennc-")).absolute()
@@ -92,7 +96,9 @@ class Simulation:
                 None if seed is None else _whole_number("seed", seed, 0, 2**64 - 1),
                 os.fsencode(self.results),
                 overwrite,
+                resume,
                 tuple(_host_array(name, values) for name, values in (arrays or {}).items()),
+                *(() if checkpoint is None else (os.fsencode(checkpoint),)),
             )
         except BaseException:
             _remove(self._scratch)
@@ -115,7 +121,7 @@ class Simulation:
             raise UnknownNameError(*error.args) from None
 
     def run(self) -> None:
-        """Performs the model's run block."""
+        """Performs the model's run block, or what the checkpoint that was loaded left of it."""
         sys.stdout.flush()  # the model prints past Python's buffer
         self._handle.run()
         if self._scratch and any((self._scratch / f"{name}.npy").exists() for name in self):
@@ -212,6 +218,18 @@ class Simulation:
         """Waits for work in progress, raises its fault and makes the result files whole."""
         self._handle.flush()
 
+    def checkpoint(self, path: StrPath | None = None) -> None:
+        """Saves all state to a file, or else to the results folder, from which it can resume."""
+        if path is not None:
+            self._handle.checkpoint(os.fsencode(path))
+        elif self._scratch:
+            raise ArgumentError(
+                "a checkpoint needs a path, since closing the simulation removes its results "
+                "folder; or give load() a folder as results="
+            )
+        else:
+            self._handle.checkpoint()
+
     def close(self) -> None:
         """Flushes, and frees the simulation. Closing it again does nothing."""
         self._finalizer()
@@ -235,9 +253,18 @@ def load(
     *,
     import_paths: Iterable[StrPath] = (),
     strategies: Mapping[str, str] | None = None,
+    checkpoint: StrPath | None = None,
+    resume: bool = False,
 ) -> Simulation:
     """Compiles the model in a GDL file, builds it unless it is cached, and creates its network."""
     model = build(path, backend, defines, import_paths, strategies)
     return Simulation(
-        model, threads=threads, seed=seed, results=results, overwrite=overwrite, arrays=arrays
+        model,
+        threads=threads,
+        seed=seed,
+        results=results,
+        overwrite=overwrite,
+        arrays=arrays,
+        checkpoint=checkpoint,
+        resume=resume,
     )

@@ -7,7 +7,7 @@
 // clang-format off
 #define API_FUNCTIONS(X) \
     X(create) X(destroy) X(error) X(step) X(update) X(run_with) X(flush) X(time) X(set_time) \
-    X(name) X(describe) X(get) X(set) X(spike_count) X(get_spikes)
+    X(name) X(describe) X(get) X(set) X(spike_count) X(get_spikes) X(checkpoint)
 // clang-format on
 
 typedef struct {

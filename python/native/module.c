@@ -33,6 +33,12 @@ static PyObject *flush(Handle *self, PyObject *Py_UNUSED(arguments)) {
     return none_if(flush_simulation(self));
 }
 
+static PyObject *checkpoint(Handle *self, PyObject *arguments) {
+    const char *path = NULL;
+    return none_if(PyArg_ParseTuple(arguments, "|y:checkpoint", &path) && enter(self) &&
+                   leave(self, self->api.checkpoint(self->sim, path)));
+}
+
 static PyObject *close_handle(Handle *self, PyObject *Py_UNUSED(arguments)) {
     return none_if(close_simulation(self));
 }
@@ -143,6 +149,7 @@ static PyMethodDef handle_methods[] = {
     {"update", (PyCFunction)update, METH_VARARGS, NULL},
     {"run", (PyCFunction)run, METH_NOARGS, NULL},
     {"flush", (PyCFunction)flush, METH_NOARGS, NULL},
+    {"checkpoint", (PyCFunction)checkpoint, METH_VARARGS, NULL},
     {"close", (PyCFunction)close_handle, METH_NOARGS, NULL},
     {"time", (PyCFunction)get_time, METH_NOARGS, NULL},
     {"set_time", (PyCFunction)set_time, METH_VARARGS, NULL},
@@ -209,12 +216,14 @@ static PyObject *open_with_arrays(const char *path, const char *entry, gennc_opt
 static PyObject *create(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *path, *entry;
     PyObject *seed, *pairs;
-    int overwrite;
+    int overwrite, resume;
     gennc_options options = {0};
-    if (!PyArg_ParseTuple(arguments, "ysIOypO!:create", &path, &entry, &options.threads, &seed,
-                          &options.results, &overwrite, &PyTuple_Type, &pairs))
+    if (!PyArg_ParseTuple(arguments, "ysIOyppO!|y:create", &path, &entry, &options.threads, &seed,
+                          &options.results, &overwrite, &resume, &PyTuple_Type, &pairs,
+                          &options.checkpoint))
         return NULL;
     options.overwrite = overwrite;
+    options.resume = resume;
     options.has_seed = seed != Py_None;
     if (options.has_seed) options.seed = PyLong_AsUnsignedLongLong(seed);
     return PyErr_Occurred() ? NULL : open_with_arrays(path, entry, options, pairs);

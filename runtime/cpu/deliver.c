@@ -144,7 +144,7 @@ static cpu_queue *queues_of(const cpu_round *round, const cpu_projection *layout
     return layout->queues + instance * (layout->queue_mask + 1);
 }
 
-static bool grow(cpu_queue *queue) {
+bool cpu_grow_queue(cpu_queue *queue) {
     const size_t capacity = 2 * queue->capacity + 4;
     gennc_stretch *items = realloc(queue->items, capacity * sizeof *items);
     if (items) *queue = (cpu_queue){items, queue->count, capacity};
@@ -158,7 +158,7 @@ static bool enqueue_row(const cpu_round *round, const cpu_projection *layout, cp
     const cpu_segment *segment = layout->segments[part];
     for (uint64_t first = layout->offsets[part]; first < end; first += segment++->count) {
         cpu_queue *queue = &queues[(tick + segment->delay) & layout->queue_mask];
-        if (queue->count == queue->capacity && !grow(queue)) return false;
+        if (queue->count == queue->capacity && !cpu_grow_queue(queue)) return false;
         queue->items[queue->count++] = (gennc_stretch){first, segment->count, pre};
     }
     return true;
@@ -244,7 +244,7 @@ bool cpu_deliver(const gennc_sim *sim, uint32_t block, gennc_work *work) {
     return deliver_loads(&round);
 }
 
-static cpu_spill *spill_for(gennc_sim *sim, uint64_t tick) {
+cpu_spill *cpu_spill_for(gennc_sim *sim, uint64_t tick) {
     cpu_engine *engine = sim->engine;
     for (cpu_spill *spill = engine->spills; spill; spill = spill->next)
         if (spill->tick == tick) return spill;
@@ -256,37 +256,49 @@ static cpu_spill *spill_for(gennc_sim *sim, uint64_t tick) {
     return NULL;
 }
 
-static bool has_waiting(const gennc_sim *sim, const cpu_projection *layout, uint64_t tick) {
+bool cpu_has_queued(const gennc_sim *sim, const cpu_projection *layout, uint64_t tick) {
+    if (!layout->queues || tick > sim->tick + layout->queue_mask) return false;
     for (size_t i = tick & layout->queue_mask; i < cpu_queue_count(sim, layout);
          i += layout->queue_mask + 1)
         if (layout->queues[i].count > 0) return true;
     return false;
 }
 
+void cpu_foresee(gennc_sim *sim, uint32_t projection_index, uint64_t tick, void *inputs) {
+    cpu_engine *engine = sim->engine;
+    void *const present = engine->inputs;
+    engine->inputs = inputs;
+    cpu_bind_arguments(sim);
+    engine->inputs = present;
+    const gennc_route *plan = sim->model->routes;
+    while (plan->projection != projection_index)
+        plan++;
+    const cpu_route route = cpu_route_of(sim, plan);
+    gennc_work work = {.tick = tick};
+    for (uint32_t block = 0; block < engine->block_count; block++) {
+        cpu_round round;
+        begin_round(&round, sim, block, &work);
+        for (work.batch = 0; work.batch < sim->model->batch_size; work.batch++) {
+            cpu_queue *queue = &queues_of(&round, route.layout)[tick & route.layout->queue_mask];
+            const size_t count = queue->count;
+            if (load_queue(&round, &route)) deliver_loads(&round); // such a kernel cannot fault
+            queue->count = count;
+        }
+    }
+}
+
 // A spike that has arrived must act with the weights and delays that it met.
 gennc_status cpu_spill_queues(gennc_sim *sim, uint32_t projection_index) {
-    cpu_engine *engine = sim->engine;
-    const cpu_projection *layout = &engine->projections[projection_index];
-    void *const inputs = engine->inputs;
-    for (gennc_work work = {.tick = sim->tick};
-         layout->queues && work.tick <= sim->tick + layout->queue_mask; work.tick++) {
-        if (!has_waiting(sim, layout, work.tick)) continue;
-        const cpu_spill *spill = spill_for(sim, work.tick);
+    const cpu_projection *layout =
+        &((const cpu_engine *)sim->engine)->projections[projection_index];
+    for (uint64_t tick = sim->tick; tick <= sim->tick + layout->queue_mask; tick++) {
+        if (!cpu_has_queued(sim, layout, tick)) continue;
+        const cpu_spill *spill = cpu_spill_for(sim, tick);
         if (!spill) return gennc_fail(sim, GENNC_ERROR_MEMORY, "out of memory for delayed input");
-        engine->inputs = spill->inputs;
-        cpu_bind_arguments(sim);
-        engine->inputs = inputs;
-        const gennc_route *plan = sim->model->routes;
-        while (plan->projection != projection_index)
-            plan++;
-        const cpu_route route = cpu_route_of(sim, plan);
-        for (uint32_t block = 0; block < engine->block_count; block++) {
-            cpu_round round;
-            begin_round(&round, sim, block, &work);
-            // Such a kernel cannot fault.
-            for (work.batch = 0; work.batch < sim->model->batch_size; work.batch++)
-                if (load_queue(&round, &route)) deliver_loads(&round);
-        }
+        cpu_foresee(sim, projection_index, tick, spill->inputs);
+        for (size_t i = tick & layout->queue_mask; i < cpu_queue_count(sim, layout);
+             i += layout->queue_mask + 1)
+            layout->queues[i].count = 0;
     }
     return GENNC_OK;
 }

@@ -133,6 +133,8 @@ static void destroy(gennc_sim *sim) {
 
 static gennc_status read_buffer(gennc_sim *sim, uint32_t index, uint64_t first, uint64_t count,
                                 void *values) {
+    if (sim->model->buffers[index].extent == GENNC_INPUT)
+        return cpu_read_input(sim, index, first, count, values);
     GENNC_TRY(cpu_make_buffer(sim, index));
     const size_t bytes = gennc_type_bytes(sim->model->buffers[index].type);
     memcpy(values, (const char *)((cpu_engine *)sim->engine)->buffers[index].memory + first * bytes,
@@ -143,12 +145,14 @@ static gennc_status read_buffer(gennc_sim *sim, uint32_t index, uint64_t first, 
 static gennc_status write_buffer(gennc_sim *sim, uint32_t index, const void *values) {
     cpu_engine *engine = sim->engine;
     const gennc_buffer *buffer = &sim->model->buffers[index];
+    if (buffer->extent == GENNC_INPUT) return cpu_write_input(sim, index, values);
     GENNC_TRY(cpu_make_buffer(sim, index));
     memcpy(engine->buffers[index].memory, values,
            sim->buffers[index].elements * buffer->batches * gennc_type_bytes(buffer->type));
     cpu_projection *woven = woven_owner(sim, index);
-    if (woven) engine->has_stale_rows = woven->is_stale = true;
-    return GENNC_OK;
+    if (!woven) return GENNC_OK;
+    engine->has_stale_rows = woven->is_stale = true;
+    return cpu_spill_queues(sim, (uint32_t)(woven - engine->projections));
 }
 
 static gennc_status resize_buffer(gennc_sim *sim, uint32_t index) {
@@ -182,4 +186,7 @@ const gennc_backend gennc_cpu_backend = {
     .resize = resize_buffer,
     .read_rows = cpu_read_rows,
     .extremes = find_extremes,
+    .list_in_flight = cpu_list_in_flight,
+    .put_in_flight = cpu_put_in_flight,
+    .digest_unkept = cpu_digest_unkept,
 };

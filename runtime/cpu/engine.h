@@ -293,6 +293,21 @@ bool cpu_deliver(const gennc_sim *sim, uint32_t block, gennc_work *work);
 // Works out what waits in a projection's queues, and empties them.
 gennc_status cpu_spill_queues(gennc_sim *sim, uint32_t projection_index);
 void cpu_drop_spills(cpu_engine *engine, uint64_t before_tick);
+// NULL or false if memory runs out.
+cpu_spill *cpu_spill_for(gennc_sim *sim, uint64_t tick);
+bool cpu_grow_queue(cpu_queue *queue);
+bool cpu_has_queued(const gennc_sim *sim, const cpu_projection *layout, uint64_t tick);
+// Adds to `inputs` what is queued for a tick, and leaves it queued. The arguments must then be
+// bound.
+void cpu_foresee(gennc_sim *sim, uint32_t projection_index, uint64_t tick, void *inputs);
+
+// in_flight.c and digests.c: the back end's hooks, and its `read` and `write` for a GENNC_INPUT.
+gennc_status cpu_read_input(gennc_sim *sim, uint32_t index, uint64_t first, uint64_t count,
+                            void *values);
+gennc_status cpu_write_input(gennc_sim *sim, uint32_t index, const void *values);
+gennc_status cpu_list_in_flight(gennc_sim *sim, gennc_parcel_visitor *visit, void *context);
+gennc_status cpu_put_in_flight(gennc_sim *sim, const gennc_parcel *parcel);
+gennc_status cpu_digest_unkept(gennc_sim *sim, uint32_t group);
 
 // step.c
 gennc_status cpu_step(gennc_sim *sim, uint64_t steps);

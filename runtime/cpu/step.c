@@ -16,8 +16,7 @@ static void record(const gennc_sim *sim, uint32_t block, const gennc_work *work)
         uint64_t *bits = engine->recorded[index] + row * gennc_spike_words(population->size);
         const uint32_t *spikes = cpu_spike_list(&engine->populations[recording->population],
                                                 recording->list, work->batch, work->tick, block);
-        for (uint32_t i = 1; i <= spikes[0]; i++)
-            bits[spikes[i] / 64] |= UINT64_C(1) << spikes[i] % 64;
+        gennc_set_spike_bits(bits, spikes + 1, spikes[0]);
     }
 }
 
@@ -141,11 +140,8 @@ gennc_status cpu_hand_over_spikes(gennc_sim *sim) {
 
 static gennc_status refresh_rows(gennc_sim *sim) {
     cpu_engine *engine = sim->engine;
-    for (uint32_t index = 0; index < sim->model->projection_count; index++) {
-        if (!engine->projections[index].is_stale) continue;
-        GENNC_TRY(cpu_spill_queues(sim, index));
-        GENNC_TRY(cpu_lay_out(sim, index));
-    }
+    for (uint32_t index = 0; index < sim->model->projection_count; index++)
+        if (engine->projections[index].is_stale) GENNC_TRY(cpu_lay_out(sim, index));
     for (uint32_t group = 0; group < sim->model->synapse_group_count; group++)
         if (engine->groups[group].has_stale_columns) GENNC_TRY(cpu_index_columns(sim, group));
     engine->has_stale_rows = false;

@@ -121,4 +121,6 @@ const gennc_backend gennc_cuda_backend = {
     .resize = resize_buffer,
     .read_rows = gpu_read_rows,
     .extremes = gpu_find_extremes,
+    .list_in_flight = gpu_list_in_flight,
+    .put_in_flight = gpu_put_in_flight,
 };

@@ -154,6 +154,10 @@ gennc_status gpu_step(gennc_sim *sim, uint64_t steps);
 gennc_status gpu_run_update(gennc_sim *sim, uint32_t group);
 gennc_status gpu_finish(gennc_sim *sim);
 
+// in_flight.c
+gennc_status gpu_list_in_flight(gennc_sim *sim, gennc_parcel_visitor *visit, void *context);
+gennc_status gpu_put_in_flight(gennc_sim *sim, const gennc_parcel *parcel);
+
 // record.c
 gennc_status gpu_make_recorder(gennc_sim *sim);
 // Points a population's job to its recordings.

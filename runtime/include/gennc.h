@@ -54,6 +54,8 @@ typedef struct {
     bool overwrite;      // whether `results` may hold an earlier run, which is then replaced
     const gennc_array *arrays;
     size_t array_count;
+    const char *checkpoint; // a file whose state the simulation starts from
+    bool resume; // whether the run in `results` goes on, from `checkpoint` or else from its own
 } gennc_options;
 
 enum { GENNC_MAX_RANK = 8 };
@@ -84,6 +86,9 @@ gennc_status gennc_update(gennc_sim *sim, const char *group);
 // Waits for work in progress, reports its faults and makes the result files whole.
 gennc_status gennc_flush(gennc_sim *sim);
 
+// Saves all state to a file, atomically. NULL stands for checkpoint.gennc in the results folder.
+gennc_status gennc_checkpoint(gennc_sim *sim, const char *path);
+
 double gennc_time(const gennc_sim *sim);
 // Moves the clock alone, to a multiple of dt.
 gennc_status gennc_set_time(gennc_sim *sim, double time);
@@ -111,7 +116,7 @@ gennc_status gennc_get_spikes(gennc_sim *sim, const char *population, gennc_spik
 gennc_status gennc_print(gennc_sim *sim, const char *name, FILE *stream);
 gennc_status gennc_save(gennc_sim *sim, const char *name);
 
-// Performs the model's run block.
+// Performs the model's run block, or what was left of it at the checkpoint just resumed.
 gennc_status gennc_run(gennc_sim *sim);
 // Likewise, but calls `step` in place of gennc_step. Any status other than GENNC_OK ends the block.
 typedef gennc_status gennc_stepper(void *context, uint64_t steps);

@@ -24,7 +24,9 @@ const char usage[] =
     "  --seed N                  use N in place of the model's seed\n"
     "  --results DIR             write results to DIR (default: a new folder under results/)\n"
     "  --overwrite               replace an earlier run in DIR\n"
-    "  --quiet                   leave out the closing summary\n"
+    "  --checkpoint-every STEPS  save all state to DIR this often\n"
+    "  --resume                  go on from the checkpoint in DIR\n"
+    "  --quiet                   leave out the progress bar and the closing summary\n"
     "\n"
     "Dependencies for make:\n"
     "  -MD                       also write DIR/NAME.d, a rule that lists the GDL files read\n"
@@ -49,6 +51,8 @@ static const struct option long_options[] = {
     {"seed", required_argument, NULL, FOR_PROGRAM},
     {"results", required_argument, NULL, FOR_PROGRAM},
     {"overwrite", no_argument, NULL, FOR_PROGRAM},
+    {"checkpoint-every", required_argument, NULL, FOR_PROGRAM},
+    {"resume", no_argument, NULL, FOR_PROGRAM},
     {"quiet", no_argument, NULL, FOR_PROGRAM},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, VERSION_OPTION},

@@ -8,6 +8,10 @@ const char *emit_tables(Arena *arena, const Program *program);
 const char *emit_host_code(Arena *arena, const Program *program);
 const char *emit_manifest(Arena *arena, const Program *program);
 
+// The fields of the gennc_model that checkpoints and the record of a run need, and their tables.
+void print_description(Text *fields, const Program *program);
+void print_kept(Text *data, Text *fields, const Program *program);
+
 // The kernels of a step or of construction, and the table NAME_step_code or NAME_init_code.
 const char *emit_c_kernels(Arena *arena, const Program *program, Unit unit);
 const char *emit_cuda_kernels(Arena *arena, const Program *program, Unit unit);

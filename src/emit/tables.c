@@ -400,6 +400,8 @@ const char *emit_tables(Arena *arena, const Program *program) {
     text_blank_line(&tables.data);
     print_settings(&tables);
     print_tables(&tables);
+    print_description(&tables.fields, program);
+    print_kept(&tables.out, &tables.fields, program);
     return arena_format(arena,
                         "%s%s\nstatic const gennc_model model = {\n%s};\n\n"
                         "const gennc_model *%s_model(void) {\n    return &model;\n}\n",

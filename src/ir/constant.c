@@ -24,7 +24,8 @@ Constant *scope_find(const Scope *scope, const char *name) {
 Constant *scope_define(Arena *arena, Scope *scope, const char *name, Value value) {
     Constant *constant = NEW(arena, Constant, .name = name, .value = value, .declared = value.span);
     map_put(arena, &scope->constants, name, constant);
-    if (!strchr(name, '[')) PUSH(arena, scope->names, name);
+    Strings *listed = strchr(name, '[') ? &scope->members : &scope->names;
+    PUSH(arena, *listed, name);
     return constant;
 }
 

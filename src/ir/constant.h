@@ -48,7 +48,8 @@ typedef struct {
 typedef struct Scope {
     struct Scope *parent;
     Map constants;
-    Strings names; // to suggest; a family stands for its members
+    Strings names;   // to suggest; a family stands for its members
+    Strings members; // of families
 } Scope;
 
 Scope *scope_create(Arena *arena, Scope *parent);

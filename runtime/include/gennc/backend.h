@@ -11,15 +11,23 @@ typedef struct {
     uint32_t *entry; // of the kernel, if there is one; only back ends keep these
 } gennc_rows;
 
+// A sum of terms from gennc_digest_of, which may be added in any order.
 typedef struct {
-    uint64_t elements; // of one batch instance, as of now
-    void *initial;     // an array's first contents, or NULL for zeros; kept only during create
+    uint64_t sum;
+    bool is_known;
+} gennc_digest;
+
+typedef struct {
+    uint64_t elements;   // of one batch instance, as of now
+    void *initial;       // an array's first contents, or NULL for zeros; kept only during create
+    gennc_digest digest; // of the values that it was built with
 } gennc_buffer_state;
 
 typedef struct {
     uint64_t count; // for a snippet, both are set by the back end
     uint32_t longest_row;
-    gennc_rows edges; // for GENNC_EDGES
+    gennc_rows edges;    // for GENNC_EDGES
+    gennc_digest digest; // of its rows
 } gennc_synapse_state;
 
 struct gennc_sim {
@@ -35,6 +43,22 @@ struct gennc_sim {
     void *engine;            // the back end's own
     struct gennc_core *core; // the core's own
 };
+
+// Spikes are bits, [batch][word], and input is [batch][neuron].
+typedef enum {
+    GENNC_FIRED,    // into `list` of population `owner`, `ticks` ago
+    GENNC_ARRIVED,  // at projection `owner`, `ticks` ago, and some synapses are still to deliver
+    GENNC_DUE,      // at the input of synapse group `owner`, `ticks` from now
+    GENNC_FORESEEN, // likewise, from what has ARRIVED; it is never put back as such
+} gennc_parcel_kind;
+
+// What is on its way in one tick, and is in no buffer.
+typedef struct {
+    gennc_parcel_kind kind;
+    uint32_t owner, list, ticks;
+    const void *values;
+} gennc_parcel;
+typedef void gennc_parcel_visitor(void *context, const gennc_parcel *parcel);
 
 // Buffers cross this interface flat, as [batch][element], with sparse synapses in canonical order
 // until they are padded.
@@ -63,6 +87,14 @@ struct gennc_backend {
     gennc_status (*read_rows)(gennc_sim *sim, uint32_t group, gennc_rows rows);
     // The least and the greatest value of a buffer that is not empty.
     gennc_status (*extremes)(gennc_sim *sim, uint32_t buffer, double *least, double *greatest);
+
+    // For checkpoints. Listing changes nothing. Parcels are put back before the first step, the
+    // earliest spikes first. All but GENNC_FIRED are only for delivery when due.
+    gennc_status (*list_in_flight)(gennc_sim *sim, gennc_parcel_visitor *visit, void *context);
+    gennc_status (*put_in_flight)(gennc_sim *sim, const gennc_parcel *parcel);
+    // Sets the digests of a group's fixed rows and variables, if reading those would take memory.
+    // May be NULL.
+    gennc_status (*digest_unkept)(gennc_sim *sim, uint32_t group);
 };
 
 // Each sets the message and returns the status to pass on.
@@ -81,6 +113,28 @@ gennc_status gennc_out_of_memory(gennc_sim *sim, uint64_t bytes, const char *wha
 
 size_t gennc_type_bytes(gennc_type type);
 double gennc_as_double(gennc_type type, const void *values, uint64_t index);
+
+// The finaliser of SplitMix64: a bijection in which each bit affects every other.
+static inline uint64_t gennc_mix(uint64_t x) {
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
+    x = (x ^ x >> 27) * 0x94d049bb133111eb;
+    return x ^ x >> 31;
+}
+
+static inline uint64_t gennc_digest_of(uint64_t index, uint64_t bits) {
+    return gennc_mix(bits + (index + 1) * 0x9e3779b97f4a7c15);
+}
+
+// Of values whose indices start at `first`.
+uint64_t gennc_digest_values(gennc_type type, const void *values, uint64_t first, uint64_t count);
+// `post` starts with row `first`.
+uint64_t gennc_digest_rows(const uint64_t *start, uint32_t first, uint32_t last,
+                           const uint32_t *post);
+
+// Adds reals. A sum that is zero takes the value's own bits.
+void gennc_add_input(gennc_type type, void *sums, const void *values, uint64_t count);
+// Moves on to the next list and tick that a route has yet to read, starting from a parcel of zeros.
+bool gennc_next_fired(const gennc_model *model, gennc_parcel *parcel);
 
 // The least and the greatest of some values, or NaN if there is one among them.
 void gennc_find_extremes_of(gennc_type type, const void *values, uint64_t count, double *least,
@@ -153,6 +207,15 @@ static inline uint64_t gennc_step_words(const gennc_model *model, uint32_t recor
     return model->batch_size *
            gennc_spike_words(model->populations[model->recordings[recording].population].size);
 }
+
+static inline void gennc_set_spike_bits(uint64_t *bits, const uint32_t *neurons, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        bits[neurons[i] / 64] |= UINT64_C(1) << neurons[i] % 64;
+}
+
+// Lists the neurons from `begin` to `end` whose bits are set, and returns their number.
+uint32_t gennc_list_spike_bits(const uint64_t *bits, uint32_t begin, uint32_t end,
+                               uint32_t *neurons);
 
 gennc_status gennc_record_spikes(gennc_sim *sim, uint32_t recording, uint64_t first_step,
                                  uint64_t steps, const uint64_t *bits);

@@ -236,6 +236,33 @@ typedef struct {
     uint32_t population, list;
 } gennc_recording;
 
+typedef enum {
+    GENNC_KEEP_VALUES,
+    GENNC_KEEP_DIGEST, // unless the API has set it, since building the network gives it again
+    GENNC_KEEP_INPUT,  // these two are named after a synapse group that feeds them
+    GENNC_KEEP_RING,
+} gennc_keeping;
+
+// A buffer that a checkpoint holds. The lengths of rewired rows come before their variables.
+typedef struct {
+    const char *name; // the same for every back end and strategy
+    uint32_t buffer;
+    gennc_keeping keeping;
+    uint32_t limit; // if not 0, its values are uint32_t indices below this
+} gennc_kept;
+
+// What a model is, however it was compiled. Each text has lines of a key, a tab and a value.
+typedef struct {
+    const char *network, *run_block, *recordings;
+} gennc_description;
+
+// A local of the run block. A list of them ends with one that has no name.
+typedef struct {
+    const char *name;
+    gennc_type type;
+    void *value;
+} gennc_local;
+
 // What host_init, host_update and the run block work with.
 typedef struct {
     gennc_sim *sim;
@@ -243,8 +270,15 @@ typedef struct {
     const gennc_call *call;
     uint64_t step, tick;
     gennc_fault fault;
-    gennc_stepper *take_steps; // for the run block
+
+    // For the run block.
+    gennc_stepper *take_steps;
+    void (*make_way)(void *context); // for what it is about to print; may be NULL
     void *context;
+    bool pauses_at_updates; // by taking no steps
+    uint64_t steps;         // that the site at hand takes
+    uint64_t resumed_site;  // to jump to, or 0
+    uint64_t *forecast;     // if given, the block only counts its steps into this
 } gennc_host;
 
 // Returns the status of an API call that failed; a fault is left in host->fault.
@@ -252,6 +286,16 @@ typedef gennc_status gennc_host_kernel(gennc_host *host);
 
 // Gives the array whose address is args[slot] `count` zeros, and brings args up to date.
 gennc_status gennc_host_allocate(gennc_host *host, uint32_t slot, uint64_t count);
+
+// The run block's calls of `step` and `update`. Where it resumes, they first set the locals.
+gennc_status gennc_host_step(gennc_host *host, uint32_t site, const gennc_local *locals);
+gennc_status gennc_host_update(gennc_host *host, uint32_t site, const gennc_local *locals,
+                               const char *group);
+gennc_status gennc_host_lacks_site(gennc_host *host);
+
+static inline void gennc_host_will_print(const gennc_host *host) {
+    if (host->make_way) host->make_way(host->context);
+}
 
 // Passes on the status of an API call, and places its complaint about an argument at `site`.
 gennc_status gennc_host_blame(gennc_host *host, gennc_site site, gennc_status status);
@@ -294,6 +338,11 @@ struct gennc_model {
     int32_t run;           // a call, or none
     gennc_host_kernel *const *host_kernels;
     gennc_table_reader *read_csv;
+
+    gennc_description description;
+    const gennc_kept *kept;
+    uint32_t kept_count;
+    const char *const *defines, *const *strategies; // NAME=VALUE, up to a NULL; or NULL for none
 
     const gennc_backend *backend;
     const void *step_code, *init_code; // the back end's own tables of kernels
