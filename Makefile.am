@@ -89,6 +89,7 @@ libcompiler_a_SOURCES = \
 	src/ir/constant.h \
 	src/ir/definition.c \
 	src/ir/definition.h \
+	src/ir/deferral.c \
 	src/ir/dendrites.c \
 	src/ir/elaborate.c \
 	src/ir/elaborator.h \
@@ -205,6 +206,7 @@ libcore_a_SOURCES = \
 libcpu_a_CFLAGS = $(runtime_cflags) -pthread
 libcpu_a_SOURCES = \
 	runtime/cpu/arguments.c \
+	runtime/cpu/backlog.c \
 	runtime/cpu/columns.c \
 	runtime/cpu/deliver.c \
 	runtime/cpu/engine.c \

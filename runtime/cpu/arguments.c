@@ -56,16 +56,24 @@ void cpu_bind_arguments(gennc_sim *sim) {
             if (model->projections[model->routes[i].projection].member_count > 1)
                 bind_joined_inputs(sim, &model->calls[model->routes[i].call], block, args);
     }
+    cpu_bind_backlogs(sim);
+}
+
+void cpu_call_with(const gennc_sim *sim, int32_t index, const gennc_arg *args, gennc_work *work) {
+    const gennc_model *model = sim->model;
+    const gennc_call *call = &model->calls[index];
+    gennc_kernel *const *kernels = call->in_init_code ? model->init_code : model->step_code;
+    kernels[call->kernel](args, work);
 }
 
 static bool call_kernel(const gennc_sim *sim, int32_t index, uint32_t block, gennc_work *work,
                         uint64_t order) {
     cpu_engine *engine = sim->engine;
     const gennc_model *model = sim->model;
-    const gennc_call *call = &model->calls[index];
-    gennc_kernel *const *kernels = call->in_init_code ? model->init_code : model->step_code;
-    kernels[call->kernel](engine->args + (size_t)block * model->binding_count + call->first_binding,
-                          work);
+    cpu_call_with(sim, index,
+                  engine->args + (size_t)block * model->binding_count +
+                      model->calls[index].first_binding,
+                  work);
     if (!work->fault.site) return true;
     work->fault.steps = work->steps_taken - work->ends_step;
     cpu_note_failure(engine, work->fault, order);

@@ -88,6 +88,7 @@ static gennc_status prepare(gennc_sim *sim) {
     }
     cpu_bind_arguments(sim);
     cpu_list_routes(sim);
+    GENNC_TRY(cpu_make_backlogs(sim));
     return cpu_prepare_flat_passes(sim);
 }
 
@@ -96,6 +97,7 @@ static void destroy(gennc_sim *sim) {
     cpu_engine *engine = sim->engine;
     if (!engine) return;
     cpu_free_pool(engine->pool);
+    cpu_free_backlogs(engine);
     for (uint32_t i = 0; engine->projections && i < model->projection_count; i++) {
         cpu_free_layout(sim, i);
         cpu_free(engine->projections[i].cut);
@@ -129,6 +131,11 @@ static void destroy(gennc_sim *sim) {
     for (size_t i = 0; i < sizeof rest / sizeof *rest; i++)
         cpu_free(rest[i]);
     sim->engine = NULL;
+}
+
+static gennc_status finish(gennc_sim *sim) {
+    GENNC_TRY(cpu_catch_up(sim));
+    return cpu_hand_over_spikes(sim);
 }
 
 static gennc_status read_buffer(gennc_sim *sim, uint32_t index, uint64_t first, uint64_t count,
@@ -176,7 +183,7 @@ const gennc_backend gennc_cpu_backend = {
     .destroy = destroy,
     .step = cpu_step,
     .update = cpu_update,
-    .finish = cpu_hand_over_spikes,
+    .finish = finish,
     .read = read_buffer,
     .write = write_buffer,
     .resize = resize_buffer,

@@ -117,6 +117,8 @@ typedef struct cpu_spill {
 
 typedef struct {
     struct cpu_pool *pool;
+    struct cpu_backlog *backlogs; // one for each deferred route
+    uint32_t backlog_count, steps_behind;
     cpu_buffer *buffers;
     cpu_population *populations;
     cpu_group *groups;
@@ -211,6 +213,8 @@ void *cpu_block_inputs(const gennc_sim *sim, void *inputs, uint32_t block, uint3
 // Each is false after a fault.
 bool cpu_call_pass(const gennc_sim *sim, int32_t call, gennc_work *work);
 bool cpu_call_step(const gennc_sim *sim, int32_t call, uint32_t block, gennc_work *work);
+// With arguments other than its own, for a kernel that cannot fault.
+void cpu_call_with(const gennc_sim *sim, int32_t call, const gennc_arg *args, gennc_work *work);
 bool cpu_call_init(const gennc_sim *sim, int32_t call, gennc_work *work);
 
 // partition.c
@@ -293,6 +297,17 @@ bool cpu_deliver(const gennc_sim *sim, uint32_t block, gennc_work *work);
 // Works out what waits in a projection's queues, and empties them.
 gennc_status cpu_spill_queues(gennc_sim *sim, uint32_t projection_index);
 void cpu_drop_spills(cpu_engine *engine, uint64_t before_tick);
+
+// backlog.c
+enum { CPU_MOST_BEHIND = 16 };
+gennc_status cpu_make_backlogs(gennc_sim *sim);
+void cpu_bind_backlogs(gennc_sim *sim);
+void cpu_free_backlogs(cpu_engine *engine);
+// Keeps what deferred routes would read of a block's neurons in work->tick.
+void cpu_log_step(const gennc_sim *sim, uint32_t block, const gennc_work *work);
+// Takes an instance through a log that has become full, `done` steps after the clock.
+void cpu_catch_up_instance(const gennc_sim *sim, uint32_t batch, uint64_t done);
+gennc_status cpu_catch_up(gennc_sim *sim);
 
 // step.c
 gennc_status cpu_step(gennc_sim *sim, uint64_t steps);

@@ -75,6 +75,6 @@ void cpu_list_routes(gennc_sim *sim) {
     cpu_engine *engine = sim->engine;
     engine->route_count = 0;
     for (uint32_t i = 0; i < model->route_count; i++)
-        if (gennc_route_can_run(model, &model->routes[i]))
+        if (gennc_route_can_run(model, &model->routes[i]) && !model->routes[i].is_deferred)
             engine->routes[engine->route_count++] = cpu_route_of(sim, &model->routes[i]);
 }

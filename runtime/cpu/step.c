@@ -3,6 +3,7 @@
 #include "engine.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static void record(const gennc_sim *sim, uint32_t block, const gennc_work *work) {
     const gennc_model *model = sim->model;
@@ -23,6 +24,7 @@ static void record(const gennc_sim *sim, uint32_t block, const gennc_work *work)
 
 static bool advance_neurons(const gennc_sim *sim, uint32_t block, gennc_work *work) {
     const cpu_engine *engine = sim->engine;
+    if (engine->backlog_count > 0) cpu_log_step(sim, block, work);
     for (uint32_t index = 0; index < sim->model->population_count; index++) {
         const gennc_population *population = &sim->model->populations[index];
         const cpu_population *state = &engine->populations[index];
@@ -88,16 +90,23 @@ static bool end_step(const cpu_share *share, uint64_t done, gennc_work *work) {
     return is_sound;
 }
 
+// How many more steps the logs of deferred routes can take, `done` steps after the clock.
+static uint64_t log_room(const cpu_engine *engine, uint64_t done) {
+    if (engine->backlog_count == 0) return UINT64_MAX;
+    return CPU_MOST_BEHIND - (engine->steps_behind + done) % CPU_MOST_BEHIND;
+}
+
 static void run_instance(const cpu_share *share, uint32_t batch, cpu_stint stint) {
     const cpu_engine *engine = share->engine;
+    const bool is_whole_step = engine->is_split && stint.synapses && stint.neurons;
     gennc_work work = {.batch = batch, .batch_end = batch + 1};
-    for (uint64_t first = 0; first < stint.steps; first += engine->window) {
-        const uint64_t last =
-            stint.steps - first < engine->window ? stint.steps : first + engine->window;
-        const bool is_whole_step = engine->is_split && stint.synapses && stint.neurons;
+    for (uint64_t first = 0, last; first < stint.steps; first = last) {
+        last = first + MIN(MIN(stint.steps - first, engine->window), log_room(engine, first));
         if (!(is_whole_step ? run_split_step(share, first, &work)
                             : run_window(share, stint, first, last, &work)))
             return;
+        if (engine->by_batch && log_room(engine, last) == CPU_MOST_BEHIND)
+            cpu_catch_up_instance(share->sim, batch, last);
         if (engine->in_step && !end_step(share, first, &work)) return;
     }
 }
@@ -160,9 +169,17 @@ static uint64_t steps_at_once(const gennc_sim *sim, uint64_t wanted) {
     const bool runs_apart =
         engine->in_step ||
         (engine->by_batch && sim->model->after_step == GENNC_NONE && !engine->is_serial);
-    const uint64_t room = engine->record_capacity - engine->record_count;
-    const uint64_t most = runs_apart || room < engine->window ? room : engine->window;
-    return wanted < most ? wanted : most;
+    const uint64_t most = MIN(wanted, engine->record_capacity - engine->record_count);
+    return runs_apart ? most : MIN(most, MIN(engine->window, log_room(engine, 0)));
+}
+
+// Instances that threads own have caught up by themselves. After a fault the log has gaps.
+static gennc_status fall_behind(gennc_sim *sim, uint64_t steps, gennc_status status) {
+    cpu_engine *engine = sim->engine;
+    if (engine->backlog_count == 0) return status;
+    const uint64_t behind = status ? 0 : engine->steps_behind + steps;
+    engine->steps_behind = (uint32_t)(engine->by_batch ? behind % CPU_MOST_BEHIND : behind);
+    return engine->steps_behind == CPU_MOST_BEHIND ? cpu_catch_up(sim) : status;
 }
 
 static gennc_status run_steps(gennc_sim *sim, uint64_t steps) {
@@ -172,7 +189,7 @@ static gennc_status run_steps(gennc_sim *sim, uint64_t steps) {
     sim->step += steps;
     sim->tick += steps;
     engine->record_count += steps;
-    GENNC_TRY(status);
+    GENNC_TRY(fall_behind(sim, steps, status));
     if (engine->record_count == engine->record_capacity) GENNC_TRY(cpu_hand_over_spikes(sim));
     if (sim->model->after_step == GENNC_NONE) return GENNC_OK;
     if (engine->in_step) {

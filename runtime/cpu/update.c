@@ -106,6 +106,7 @@ static gennc_status run_passes(gennc_sim *sim, cpu_chain *chain) {
 
 gennc_status cpu_update(gennc_sim *sim, uint32_t group_index) {
     const gennc_update_group *group = &sim->model->update_groups[group_index];
+    if (group->awaits_dynamics) GENNC_TRY(cpu_catch_up(sim));
     cpu_chain chain = {.end = group->passes,
                        .clock = {.step = sim->step,
                                  .tick = sim->update_ticks[group_index]++,

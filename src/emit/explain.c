@@ -97,9 +97,12 @@ static void explain_memory(Explainer *explainer) {
 }
 
 static void explain_strategy(Explainer *explainer, const Strategy *strategy) {
-    if (strategy)
-        text_line(&explainer->out, "      %s=%s: %s", decision_name(strategy->decision),
-                  strategy->name, strategy->summary);
+    if (!strategy) return;
+    text_line(&explainer->out, "      %s=%s: %s", decision_name(strategy->decision), strategy->name,
+              strategy->summary);
+    if (strategy->ruled_out)
+        text_line(&explainer->out, "        not %s, since %s", strategy->ruled_out->name,
+                  strategy->reason);
 }
 
 static void explain_call(Explainer *explainer, const Call *call) {
@@ -157,8 +160,10 @@ static void explain_step(Explainer *explainer) {
         const Projection *projection = program->projections.items[route->projection];
         explain_call(explainer, route->call);
         explain_rows(explainer, projection->members.items[0]);
+        if (projection->members.count > 1 ||
+            (route->trigger == ON_PRE && projection->storage && projection->storage->ruled_out))
+            explain_strategy(explainer, projection->storage);
         if (projection->members.count == 1) continue;
-        explain_strategy(explainer, projection->storage);
         Strings names = {0};
         EACH (member, projection->members)
             PUSH(explainer->arena, names, (*member)->name);

@@ -192,13 +192,23 @@ static void print_projection(Tables *tables, const Projection *projection) {
               members.count, delivery_name(projection->delivery));
 }
 
+static const char *deferral_fields(Tables *tables, const Route *route) {
+    if (!route_is_deferred(route)) return "";
+    Strings items = {0};
+    EACH (logged, route->logged)
+        PUSH(tables->arena, items,
+             arena_format(tables->arena, "{%u, %u}", logged->argument, logged->population->index));
+    return arena_format(tables->arena, ",\n     .is_deferred = true, %s, %zu",
+                        list(tables, "gennc_logged", items, 8), items.count);
+}
+
 static void print_route(Tables *tables, const Route *route) {
     static const char *const triggers[] = {"EVERY_STEP", "PRE", "POST"};
     text_line(&tables->out,
               "{.projection = %u, GENNC_ON_%s, .list = %u, .delay = %" PRIu32 ", .slack = %" PRIu32
-              "u, .stage = %u, .call = %u},",
+              "u, .stage = %u, .call = %u%s},",
               route->projection, triggers[route->trigger], route->list, route->delay, route->slack,
-              route->stage, route->call->index);
+              route->stage, route->call->index, deferral_fields(tables, route));
 }
 
 static void print_reductions(Tables *tables, Text *text, const Call *call) {
@@ -247,9 +257,10 @@ static void print_update_group(Tables *tables, size_t index) {
     EACH (pass, tables->program->passes[index])
         PUSH(tables->arena, passes, pass_literal(tables, pass));
     const UpdateGroup *group = &tables->network->update_groups.items[index];
-    text_line(&tables->out, "{%s, %s, %zu, .hidden = %s, .derives = %s},",
+    text_line(&tables->out, "{%s, %s, %zu, .hidden = %s, .derives = %s%s},",
               quoted(tables, group->name), list(tables, "gennc_pass", passes, 1), passes.count,
-              truth(group->hidden), truth(group->derives || group->surveys));
+              truth(group->hidden), truth(group->derives || group->surveys),
+              group->awaits_dynamics ? ", .awaits_dynamics = true" : "");
 }
 
 static void print_binding(Tables *tables, const Binding *binding, const Symbol *argument) {

@@ -39,20 +39,23 @@ static size_t reads_of(const Kernel *kernel, Coordinate coordinate) {
     return kernel->coordinates[coordinate] ? kernel->coordinates[coordinate]->reads : 0;
 }
 
-bool can_put_batch_on_lanes(const Program *program, const Call *call) {
+const char *obstacle_to_batch_lanes(const Program *program, const Call *call) {
     const Kernel *kernel = call->kernel;
     const bool has_elements = call->shape.axes & AXES_ELEMENT;
     if (kernel->kind != KERNEL_UPDATE || kernel->is_serial || kernel->is_scalar ||
         shape_batches(&program->network, call->shape) == 1 || shape_elements(call->shape) == 0)
-        return false;
+        return IRRELEVANT;
     EACH (reduction, kernel->reductions)
-        if (!reduction->over_batch || reduction->over_elements != has_elements) return false;
+        if (!reduction->over_batch || reduction->over_elements != has_elements) return IRRELEVANT;
     Places places = {.call = call};
     block_visit_exprs(kernel->body, count_place, &places);
     block_visit(kernel->body, count_store, &places);
-    return reads_of(kernel, COORDINATE_BATCH) == places.own_places &&
-           reads_of(kernel, COORDINATE_ELEMENT) == (has_elements ? places.own_places : 0) &&
-           block_count(kernel->body, STMT_STORE) == places.stores;
+    const bool ignores_axes =
+        reads_of(kernel, COORDINATE_BATCH) == places.own_places &&
+        reads_of(kernel, COORDINATE_ELEMENT) == (has_elements ? places.own_places : 0) &&
+        block_count(kernel->body, STMT_STORE) == places.stores;
+    return ignores_axes ? NULL
+                        : "it draws, reads `id` or `batch`, or has a variable with fewer axes";
 }
 
 static Expr *flatten_place(void *context, Expr *expr) {

@@ -26,6 +26,7 @@ Program *compile(Diagnostics *diagnostics, const CompileOptions *options, String
 
     simplify_kernels(program);
     choose_schedules(program);
+    defer_dynamics(program);
     fuse_passes(program);
     merge_kernels(program);
     return program;

@@ -2,45 +2,47 @@
 // whoever has taken an instance through the pass before it can go straight on.
 #include "ir/program.h"
 
-static bool is_local(const Program *program, const Pass *pass) {
+// What keeps its batch instances from going their own ways.
+static const char *obstacle_to_fusion(const Program *program, const Pass *pass) {
     const bool on_gpu = program->options.backend == BACKEND_CUDA;
-    if (pass->kind > (on_gpu ? PASS_FLAT : PASS_ROWS) || pass->holds_batch) return false;
+    if (pass->kind > (on_gpu ? PASS_FLAT : PASS_ROWS) || pass->call->kernel->is_serial)
+        return IRRELEVANT;
     const Kernel *kernel = pass->call->kernel;
-    EACH (reduction, kernel->reductions)
-        if (reduction->over_batch || (on_gpu && needs_second_stage(kernel, reduction)))
-            return false;
-    return !kernel->is_serial &&
-           shape_batches(&program->network, pass->call->shape) == program->network.batch_size;
+    bool reduces_batch = pass->holds_batch, has_stages = false;
+    EACH (reduction, kernel->reductions) {
+        reduces_batch |= reduction->over_batch;
+        has_stages |= on_gpu && needs_second_stage(kernel, reduction);
+    }
+    if (reduces_batch) return "it reduces over the batch";
+    if (has_stages) return "its reduction has a second stage";
+    return shape_batches(&program->network, pass->call->shape) == program->network.batch_size
+               ? NULL
+               : "all instances share its variables";
 }
 
 static Job job_of(const Program *program, const Pass *pass) {
-    if (!is_local(program, pass)) return (Job){0};
+    const char *obstacle = obstacle_to_fusion(program, pass);
+    if (obstacle) return (Job){.obstacle = obstacle};
     const Call *call = pass->call;
     const double elements = (double)shape_elements(call->shape);
-    return (Job){.is_local = true,
-                 .batches = program->network.batch_size,
+    return (Job){.batches = program->network.batch_size,
                  .elements = elements > 0 ? elements : guess_synapses(call->shape.synapses),
                  .team = call->reductions.count > 0 ? kernel_team(call->kernel) : 0};
 }
 
-// Whether one of them writes a buffer that the other uses.
-static bool interfere(const Call *first, const Call *second) {
+static bool calls_interfere(const Call *first, const Call *second) {
     for (size_t i = 0; i < first->bindings.count; i++) {
-        for (size_t j = 0; j < second->bindings.count; j++) {
-            const Binding *one = &first->bindings.items[i], *other = &second->bindings.items[j];
-            if (one->kind == BIND_ADDRESS && other->kind == BIND_ADDRESS &&
-                one->index == other->index &&
-                (first->kernel->arguments.items[i]->written ||
-                 second->kernel->arguments.items[j]->written))
-                return true;
-        }
+        const Binding *binding = &first->bindings.items[i];
+        if (binding->kind == BIND_ADDRESS &&
+            call_interferes(second, binding->index, first->kernel->arguments.items[i]->written))
+            return true;
     }
     return false;
 }
 
 static bool must_precede(const Group *population, Passes passes) {
     EACH (pass, passes)
-        if (population->step && interfere(population->step, pass->call)) return true;
+        if (population->step && calls_interfere(population->step, pass->call)) return true;
     return false;
 }
 
@@ -49,11 +51,9 @@ static void fuse_with_neurons(Program *program, Passes passes) {
     Groups populations = {0};
     EACH (population, program->network.populations) {
         if (!must_precede(*population, passes)) continue;
-        const Job job = {.is_local = true,
-                         .batches = program->network.batch_size,
+        const Job job = {.batches = program->network.batch_size,
                          .elements = (*population)->shape.neurons};
-        if (!strategy_is(choose_strategy(&program->options, DECIDE_FUSION, &job), FUSE_IN_BLOCK))
-            return;
+        if (!strategy_is(choose_strategy(program, DECIDE_FUSION, &job), FUSE_IN_BLOCK)) return;
         PUSH(program->arena, populations, *population);
     }
     program->fuses_after_step = true;
@@ -87,7 +87,7 @@ void fuse_passes(Program *program) {
         if (passes.count < 2 && !follows_steps) continue;
         EACH (pass, passes) {
             const Job job = job_of(program, pass);
-            pass->fusion = choose_strategy(&program->options, DECIDE_FUSION, &job);
+            pass->fusion = choose_strategy(program, DECIDE_FUSION, &job);
         }
         if (follows_steps) fuse_after_step(program, passes);
     }

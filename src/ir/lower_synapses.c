@@ -230,9 +230,8 @@ static void lower_route(Program *program, unsigned index, const Occasion *occasi
     kernel->is_sweep = occasion->trigger == ON_EVERY_STEP;
     kernel->by_column = occasion->trigger == ON_POST;
     kernel->strategies[DECIDE_DELIVERY] =
-        kernel->by_column
-            ? choose_strategy(&program->options, DECIDE_DELIVERY, &(Job){.by_column = true})
-            : projection->delivery;
+        kernel->by_column ? choose_strategy(program, DECIDE_DELIVERY, &(Job){.by_column = true})
+                          : projection->delivery;
     lower_at_synapses(lowering, lower_synapse, &at);
     at.route.call = lowering_finish(lowering);
     PUSH(arena, program->routes, at.route);

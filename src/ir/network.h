@@ -191,9 +191,10 @@ struct Group {
 typedef struct {
     const char *name;
     Groups updates;
-    bool hidden;       // the compiler's own
-    Instance *derives; // from its varying parameters
-    Group *surveys;    // for the longest of its procedural delays
+    bool hidden;          // the compiler's own
+    Instance *derives;    // from its varying parameters
+    Group *surveys;       // for the longest of its procedural delays
+    bool awaits_dynamics; // deferred synapses must catch up before it runs
 } UpdateGroup;
 
 // A recorded variable.

@@ -97,3 +97,13 @@ uint32_t part_count(const Group *synapses) {
     return synapses->part_size ? (synapses->target->shape.neurons - 1) / synapses->part_size + 1
                                : 1;
 }
+
+bool call_interferes(const Call *call, unsigned buffer, bool is_written) {
+    for (size_t i = 0; i < call->bindings.count; i++) {
+        const Binding *binding = &call->bindings.items[i];
+        if (binding->kind == BIND_ADDRESS && binding->index == buffer &&
+            (is_written || call->kernel->arguments.items[i]->written))
+            return true;
+    }
+    return false;
+}

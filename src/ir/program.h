@@ -114,6 +114,12 @@ typedef struct {
 
 typedef enum { ON_EVERY_STEP, ON_PRE, ON_POST } Trigger;
 
+// An argument of a deferred kernel whose values are kept from each step.
+typedef struct {
+    unsigned argument;
+    const Group *population;
+} Logged;
+
 // One block of a projection's synapse code, and what sets it off.
 typedef struct {
     unsigned projection;
@@ -123,6 +129,7 @@ typedef struct {
     uint32_t slack; // steps that the synapses can take without waiting for their source
     unsigned stage; // it must wait for routes of earlier stages
     Call *call;
+    LIST(Logged) logged;
 } Route;
 
 typedef struct {
@@ -175,12 +182,17 @@ double guess_synapses(const Group *synapses);
 uint32_t part_count(const Group *synapses);
 
 bool pass_is_fused(const Pass *pass);
+// Whether its order matters beside code that reads or writes the buffer.
+bool call_interferes(const Call *call, unsigned buffer, bool is_written);
+
+// deferral.c
+bool route_is_deferred(const Route *route);
 
 // unroll.c
 void unroll_loops(Arena *arena, Kernel *kernel);
 
 // batch_lanes.c
-bool can_put_batch_on_lanes(const Program *program, const Call *call);
+const char *obstacle_to_batch_lanes(const Program *program, const Call *call);
 void put_batch_on_lanes(Program *program, Call *call);
 
 // The steps from a checked network to a program, in order.
@@ -196,6 +208,7 @@ void lower_updates(Program *program);
 void lower_run_block(Program *program);
 void simplify_kernels(Program *program);
 void choose_schedules(Program *program);
+void defer_dynamics(Program *program);
 void fuse_passes(Program *program);
 void merge_kernels(Program *program);
 

@@ -24,23 +24,29 @@ static bool is_repeatable(const Instance *instance) {
     return true;
 }
 
-// Whether what a synapse delivers depends on its stored values alone, wherever and whenever it is.
-static bool is_fixed(const Group *group, const Code *code) {
+// Rows can be reordered if what a synapse delivers depends on its stored values alone, wherever and
+// whenever it is.
+static const char *irregularity(const Group *group, const Code *code) {
     const Definition *model = group->model->definition;
-    if (!code || !is_feedforward(model) || group->has_updates || !is_repeatable(group->snippet) ||
-        group->storage != ROWS_SPARSE || has_own_input(group))
-        return false;
-    bool is_irregular = false;
+    if (!code || group->storage != ROWS_SPARSE) return IRRELEVANT;
+    if (!is_feedforward(model)) return "its synapses do more than pass on spikes";
+    if (group->has_updates) return "an update runs over its synapses";
+    if (has_own_input(group)) return "the model names its input";
+    bool is_irregular = false, can_repeat = is_repeatable(group->snippet);
     block_visit(code->body, find_irregular, &is_irregular);
+    if (is_irregular) return "its code draws, prints, checks or writes to an array";
     for (Builtin builtin = 0; builtin < BUILTIN_COUNT; builtin++)
-        is_irregular |= definition_reads(model, builtin) && builtin != BUILTIN_ID_PRE &&
-                        builtin != BUILTIN_BATCH;
+        if (definition_reads(model, builtin) && builtin != BUILTIN_ID_PRE &&
+            builtin != BUILTIN_BATCH)
+            return "its code reads the time, or an index or count besides `id_pre` and `batch`";
     EACH (member, model->members) {
         const Buffer *buffer = instance_bound(group->model, *member)->buffer;
-        is_irregular |= buffer && ((*member)->kind != MEMBER_VAR || buffer->is_written ||
-                                   !is_repeatable(buffer->origin.initialiser));
+        if (!buffer) continue;
+        if ((*member)->kind != MEMBER_VAR) return "it has an array, or a parameter that varies";
+        if (buffer->is_written) return "its variables change";
+        can_repeat &= is_repeatable(buffer->origin.initialiser);
     }
-    return !is_irregular;
+    return can_repeat ? NULL : "its rows or values are made from an array, or by code that prints";
 }
 
 // Whether each synapse delivers exactly once, after a stored delay that serves no other purpose.
@@ -64,7 +70,7 @@ static Job describe(const Group *group) {
                  .is_dense = group->storage <= ROWS_BITS,
                  .is_uncut = group->storage >= ROWS_PADDED,
                  .feeds_pre = definition_count_effects(model, EFFECT_ADD_TO_PRE) > 0,
-                 .is_fixed = is_fixed(group, code),
+                 .obstacle = irregularity(group, code),
                  .has_delays = definition_count_effects(model, EFFECT_ADD_TO_POST_DELAY) > 0,
                  .has_fixed_delays = code && has_fixed_delays(group, code)};
 }
@@ -107,11 +113,11 @@ void plan_projections(Program *program) {
     EACH (item, program->network.synapses) {
         Group *group = *item;
         Job job = describe(group);
-        const Strategy *delivery = choose_strategy(&program->options, DECIDE_DELIVERY, &job);
+        const Strategy *delivery = choose_strategy(program, DECIDE_DELIVERY, &job);
         job.has_fixed_delays = strategy_is(delivery, DELIVER_WHEN_DUE);
         if ((job.has_delays && !job.has_fixed_delays) || program->window > 1)
             add_ring(program, group);
-        const Strategy *storage = choose_strategy(&program->options, DECIDE_STORAGE, &job);
+        const Strategy *storage = choose_strategy(program, DECIDE_STORAGE, &job);
 
         const char *key = projection_key(arena, group, storage);
         Projection *projection = map_get(&by_key, key);

@@ -24,10 +24,10 @@ static void choose_for_reductions(Program *program, const Call *call, Job job) {
     }
     if (reduces_elements)
         kernel->strategies[DECIDE_NEURON_REDUCTION] =
-            choose_strategy(&program->options, DECIDE_NEURON_REDUCTION, &job);
+            choose_strategy(program, DECIDE_NEURON_REDUCTION, &job);
     if (job.reduces_batch)
         kernel->strategies[DECIDE_BATCH_REDUCTION] =
-            choose_strategy(&program->options, DECIDE_BATCH_REDUCTION, &job);
+            choose_strategy(program, DECIDE_BATCH_REDUCTION, &job);
 }
 
 static bool is_scattered(const Call *call) {
@@ -45,8 +45,8 @@ static void choose_for_kernel(Program *program, Call *call) {
                      .is_serial = kernel->is_serial || kernel->is_scalar ||
                                   kernel->kind == KERNEL_HOST || !(call->shape.axes & AXES_ELEMENT),
                      .is_scattered = is_scattered(call),
-                     .ignores_axes = can_put_batch_on_lanes(program, call)};
-    kernel->strategies[DECIDE_LANES] = choose_strategy(&program->options, DECIDE_LANES, &job);
+                     .obstacle = obstacle_to_batch_lanes(program, call)};
+    kernel->strategies[DECIDE_LANES] = choose_strategy(program, DECIDE_LANES, &job);
     if (strategy_is(kernel->strategies[DECIDE_LANES], LANES_BATCH))
         put_batch_on_lanes(program, call);
     if (kernel->reductions.count > 0)
@@ -70,7 +70,7 @@ static void choose_targets(Program *program) {
             synapses += guess_synapses(*member);
     }
     inputs.row_length = rows > 0 ? synapses / rows : 0;
-    program->targets = choose_strategy(&program->options, DECIDE_TARGETS, &inputs);
+    program->targets = choose_strategy(program, DECIDE_TARGETS, &inputs);
 }
 
 // Synapses that change or that see their neurons must take their spikes step by step.
@@ -99,7 +99,7 @@ void choose_launch(Program *program) {
                 .waits_for_host = has_host_code(network_update_group(network, "after_step"))};
     EACH (population, network->populations)
         step.elements += (*population)->shape.neurons;
-    program->launch = choose_strategy(&program->options, DECIDE_LAUNCH, &step);
+    program->launch = choose_strategy(program, DECIDE_LAUNCH, &step);
     program->window = strategy_is(program->launch, LAUNCH_WINDOW) ? step.window : 1;
 }
 

@@ -18,7 +18,7 @@ static void plan_bitmask(Program *program, Group *group) {
     const Job job = {.elements = (double)columns,
                      .row_length = group->mean_row_length,
                      .is_listed = !group->snippet};
-    group->bitmask = choose_strategy(&program->options, DECIDE_BITMASK, &job);
+    group->bitmask = choose_strategy(program, DECIDE_BITMASK, &job);
     if (strategy_is(group->bitmask, BITMASK_AS_ROWS)) {
         group->storage = ROWS_SPARSE;
         return;

@@ -1,5 +1,5 @@
 // The table of strategies.
-#include "ir/strategy.h"
+#include "ir/program.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,12 +21,12 @@ static double some(const Job *job) {
     return 1;
 }
 
-static bool is_parallel(const Job *job) {
-    return !job->is_serial;
+static const char *needs_parallel(const Job *job) {
+    return job->is_serial ? IRRELEVANT : NULL;
 }
 
-static bool ignores_axes(const Job *job) {
-    return job->ignores_axes;
+static const char *needs_clear_way(const Job *job) {
+    return job->obstacle;
 }
 
 // Lanes that only load and then add one at a time would be unpacked for nothing.
@@ -35,8 +35,8 @@ static double vector_cost(const Job *job) {
 }
 
 // A block holds 65,536 inputs, in pieces of 64 neurons.
-static bool fits_narrow(const Job *job) {
-    return job->inputs <= 256;
+static const char *needs_few_inputs(const Job *job) {
+    return job->inputs <= 256 ? NULL : "the model has over 256 separate inputs";
 }
 
 // Every row is cut once for each block, which pays while the pieces stay long.
@@ -45,8 +45,8 @@ static double narrow_cost(const Job *job) {
     return blocks <= 4 || job->row_length >= 24 * blocks ? 0 : 2;
 }
 
-static bool has_snippet(const Job *job) {
-    return !job->is_listed;
+static const char *needs_snippet(const Job *job) {
+    return job->is_listed ? "its synapses are given one by one" : NULL;
 }
 
 // Below one pair in 16, a list of targets is smaller than the bits, and quicker.
@@ -54,21 +54,28 @@ static double bits_cost(const Job *job) {
     return job->row_length >= 0 && 16 * job->row_length < job->elements ? 2 : 0;
 }
 
-static bool can_join(const Job *job) {
-    return job->is_fixed && !job->is_dense && (!job->has_delays || job->has_fixed_delays);
+static const char *needs_fixed_rows(const Job *job) {
+    if (job->obstacle || !job->has_delays || job->has_fixed_delays) return job->obstacle;
+    return "its dendritic delay is not just a stored integer, which all instances share";
 }
 
-static bool can_wait(const Job *job) {
-    return can_join(job) && job->has_delays;
+static const char *needs_fixed_delays(const Job *job) {
+    return job->has_delays ? needs_fixed_rows(job) : IRRELEVANT;
 }
 
-static bool has_one_slot(const Job *job) {
-    return is_parallel(job) && !job->has_delays && !job->by_column && !job->is_uncut;
+static const char *needs_one_slot(const Job *job) {
+    if (job->is_serial || job->by_column || job->is_uncut) return IRRELEVANT;
+    return job->has_delays ? "it has dendritic delays" : NULL;
 }
 
 // Summing first saves atomics on device memory when a spike reaches most targets.
 static double by_target_cost(const Job *job) {
     return job->is_dense && !job->feeds_pre && job->elements >= 256 ? 0 : 2;
+}
+
+// Few synapses stay in the first cache anyway, and short rows cost more to log than to run.
+static double deferred_cost(const Job *job) {
+    return job->elements >= 8192 && job->row_length >= 16 ? 0 : 2;
 }
 
 static double team_cost(const Job *job, double team, double teams_each) {
@@ -77,16 +84,20 @@ static double team_cost(const Job *job, double team, double teams_each) {
 }
 
 // A team that also sums over the batch keeps one element a thread.
-static bool fits_sub_warp(const Job *job) {
-    return is_parallel(job) && (!job->reduces_batch || job->elements <= 8);
+static const char *needs_team_of(const Job *job, double threads) {
+    return job->reduces_batch && job->elements > threads ? IRRELEVANT : needs_parallel(job);
 }
 
-static bool fits_warp(const Job *job) {
-    return is_parallel(job) && (!job->reduces_batch || job->elements <= 32);
+static const char *needs_sub_warp(const Job *job) {
+    return needs_team_of(job, 8);
 }
 
-static bool fits_block(const Job *job) {
-    return is_parallel(job) && (!job->reduces_batch || job->elements <= 256);
+static const char *needs_warp(const Job *job) {
+    return needs_team_of(job, 32);
+}
+
+static const char *needs_block(const Job *job) {
+    return needs_team_of(job, 256);
 }
 
 // Neighbouring threads then read far apart.
@@ -102,7 +113,7 @@ static double warp_cost(const Job *job) {
     return team_cost(job, 32, 1);
 }
 
-static double block_cost(const Job *job) {
+static double whole_block_cost(const Job *job) {
     return team_cost(job, 256, 1) + 2;
 }
 
@@ -118,18 +129,14 @@ static double split_cost(const Job *job) {
     return ceil(job->elements * job->batches / 16 / GPU_THREADS) * 16 + 2 * PHASE_COST;
 }
 
-static bool is_local(const Job *job) {
-    return job->is_local;
-}
-
 // Few instances leave most of the device idle if each must keep to one block.
 static double in_block_cost(const Job *job) {
     const double spread = ceil(job->elements * job->batches / GPU_THREADS);
     return job->team > 0 || team_cost(job, 256, 1) <= 2 * spread + PHASE_COST ? 0 : 2;
 }
 
-static bool stays_on_device(const Job *job) {
-    return !job->waits_for_host;
+static const char *needs_no_host(const Job *job) {
+    return job->waits_for_host ? "`after_step` has code for the host" : NULL;
 }
 
 // A resident grid is small enough to wait for cheaply; a graph's launches can fill the device.
@@ -137,8 +144,10 @@ static double persistent_cost(const Job *job) {
     return job->elements * job->batches <= 30000 ? 0.5 : 2;
 }
 
-static bool has_window(const Job *job) {
-    return job->window > 1;
+static const char *needs_window(const Job *job) {
+    return job->window > 1
+               ? NULL
+               : "it takes an axonal delay on every synapse group, no learning and no `after_step`";
 }
 
 // The rings must stay in the cache.
@@ -148,74 +157,81 @@ static double window_cost(const Job *job) {
 
 static const Strategy strategies[STRATEGY_COUNT] = {
     {LANES_BATCH, DECIDE_LANES, "batch", "the lanes run on from one batch instance into the next",
-     CPU, ignores_axes, least, 0},
-    {LANES_VECTOR, DECIDE_LANES, "vector", "an element in each SIMD lane", CPU, is_parallel,
-     vector_cost, 0},
-    {LANES_ONE, DECIDE_LANES, "one", "one element at a time", CPU, NULL, some, 0},
+     CPU, needs_clear_way, .cost = least},
+    {LANES_VECTOR, DECIDE_LANES, "vector", "an element in each SIMD lane", CPU, needs_parallel,
+     .cost = vector_cost},
+    {LANES_ONE, DECIDE_LANES, "one", "one element at a time", CPU, NULL, .cost = some},
 
-    {TARGETS_NARROW, DECIDE_TARGETS, "narrow", "16-bit targets within a block", CPU, fits_narrow,
-     narrow_cost, 0},
-    {TARGETS_WIDE, DECIDE_TARGETS, "wide", "32-bit targets", CPU, NULL, some, 0},
+    {TARGETS_NARROW, DECIDE_TARGETS, "narrow", "16-bit targets within a block", CPU,
+     needs_few_inputs, .cost = narrow_cost},
+    {TARGETS_WIDE, DECIDE_TARGETS, "wide", "32-bit targets", CPU, NULL, .cost = some},
 
-    {BITMASK_AS_BITS, DECIDE_BITMASK, "bits", "a bit for each pair", CPU | GPU, has_snippet,
-     bits_cost, 0},
-    {BITMASK_AS_ROWS, DECIDE_BITMASK, "rows", "sparse rows without repeats", CPU | GPU, NULL, some,
-     0},
+    {BITMASK_AS_BITS, DECIDE_BITMASK, "bits", "a bit for each pair", CPU | GPU, needs_snippet,
+     .cost = bits_cost},
+    {BITMASK_AS_ROWS, DECIDE_BITMASK, "rows", "sparse rows without repeats", CPU | GPU, NULL,
+     .cost = some},
     {STORAGE_JOINED, DECIDE_STORAGE, "joined", "like groups from one population share their rows",
-     CPU, can_join, least, 0},
-    {STORAGE_APART, DECIDE_STORAGE, "apart", "rows of its own", CPU, NULL, some, 0},
+     CPU, needs_fixed_rows, .cost = least},
+    {STORAGE_APART, DECIDE_STORAGE, "apart", "rows of its own", CPU, NULL, .cost = some},
 
     {DELIVER_WHEN_DUE, DECIDE_DELIVERY, "when_due",
-     "rows are sorted by delay, and each part is delivered in its own step", CPU, can_wait, least,
-     0},
+     "rows are sorted by delay, and each part is delivered in its own step", CPU,
+     needs_fixed_delays, .cost = least},
     {DELIVER_ON_ARRIVAL, DECIDE_DELIVERY, "on_arrival",
-     "a whole row or column as its spike arrives", CPU, NULL, some, 0},
+     "a whole row or column as its spike arrives", CPU, NULL, .cost = some},
     {DELIVER_BY_SOURCE, DECIDE_DELIVERY, "by_source", "a team of threads for each spike", GPU, NULL,
-     some, 0},
+     .cost = some},
     {DELIVER_BY_TARGET, DECIDE_DELIVERY, "by_target",
-     "input is summed in registers or shared memory", GPU, has_one_slot, by_target_cost, 0},
+     "input is summed in registers or shared memory", GPU, needs_one_slot, .cost = by_target_cost},
+
+    {DYNAMICS_DEFERRED, DECIDE_DYNAMICS, "deferred",
+     "a few synapses at a time catch up on many steps, in the cache", CPU, needs_clear_way,
+     .cost = deferred_cost},
+    {DYNAMICS_EACH_STEP, DECIDE_DYNAMICS, "each_step", "every step goes over all synapses", CPU,
+     NULL, .cost = some},
 
     {REDUCE_IN_TILES, DECIDE_NEURON_REDUCTION, "tiles",
-     "wide sums over fixed tiles, folded in order", CPU, NULL, least, 0},
+     "wide sums over fixed tiles, folded in order", CPU, NULL, .cost = least},
     {REDUCE_THREAD, DECIDE_NEURON_REDUCTION, "thread", "one thread for each batch instance", GPU,
-     NULL, thread_cost, 1},
+     NULL, thread_cost, .team = 1},
     {REDUCE_SUB_WARP, DECIDE_NEURON_REDUCTION, "sub_warp", "8 threads for each batch instance", GPU,
-     fits_sub_warp, sub_warp_cost, 8},
-    {REDUCE_WARP, DECIDE_NEURON_REDUCTION, "warp", "a warp for each batch instance", GPU, fits_warp,
-     warp_cost, 32},
+     needs_sub_warp, sub_warp_cost, .team = 8},
+    {REDUCE_WARP, DECIDE_NEURON_REDUCTION, "warp", "a warp for each batch instance", GPU,
+     needs_warp, warp_cost, .team = 32},
     {REDUCE_BLOCK, DECIDE_NEURON_REDUCTION, "block", "a block for each batch instance", GPU,
-     fits_block, block_cost, 256},
+     needs_block, whole_block_cost, .team = 256},
     {REDUCE_MULTI_BLOCK, DECIDE_NEURON_REDUCTION, "multi_block",
-     "several blocks for each batch instance, then a second stage", GPU, is_parallel,
-     multi_block_cost, 256},
+     "several blocks for each batch instance, then a second stage", GPU, needs_parallel,
+     multi_block_cost, .team = 256},
 
     {BATCH_IN_COLUMNS, DECIDE_BATCH_REDUCTION, "columns",
-     "each element sums its own batch instances", CPU | GPU, NULL, columns_cost, 0},
+     "each element sums its own batch instances", CPU | GPU, NULL, .cost = columns_cost},
     {BATCH_SPLIT, DECIDE_BATCH_REDUCTION, "split",
-     "several threads share an element's batch, then a second stage", GPU, NULL, split_cost, 0},
+     "several threads share an element's batch, then a second stage", GPU, NULL,
+     .cost = split_cost},
 
     {FUSE_ON_THREAD, DECIDE_FUSION, "thread",
-     "a thread takes batch instances through all such passes without waiting", CPU, is_local, least,
-     0},
+     "a thread takes batch instances through all such passes without waiting", CPU, needs_clear_way,
+     .cost = least},
     {FUSE_IN_BLOCK, DECIDE_FUSION, "block",
-     "a block takes batch instances through all such passes in one launch", GPU, is_local,
-     in_block_cost, 0},
+     "a block takes batch instances through all such passes in one launch", GPU, needs_clear_way,
+     .cost = in_block_cost},
     {FUSE_NOTHING, DECIDE_FUSION, "apart", "it waits for all that comes before it", CPU | GPU, NULL,
-     some, 0},
+     .cost = some},
 
     {LAUNCH_GRAPH, DECIDE_LAUNCH, "graph", "a launch for each phase, replayed from a graph", GPU,
-     NULL, some, 0},
+     NULL, .cost = some},
     {LAUNCH_PERSISTENT, DECIDE_LAUNCH, "persistent", "one launch runs many steps", GPU,
-     stays_on_device, persistent_cost, 0},
+     needs_no_host, .cost = persistent_cost},
     {LAUNCH_WINDOW, DECIDE_LAUNCH, "window",
-     "one launch runs many steps, and waits only once per shortest delay", GPU, has_window,
-     window_cost, 0},
+     "one launch runs many steps, and waits only once per shortest delay", GPU, needs_window,
+     .cost = window_cost},
 };
 
 const char *decision_name(Decision decision) {
     static const char *const names[DECISION_COUNT] = {
-        "lanes",           "targets", "bitmask", "storage", "delivery", "neuron_reduction",
-        "batch_reduction", "fusion",  "launch"};
+        "lanes",    "targets",          "bitmask",         "storage", "delivery",
+        "dynamics", "neuron_reduction", "batch_reduction", "fusion",  "launch"};
     return names[decision];
 }
 
@@ -244,16 +260,28 @@ const char *strategy_option_fault(Arena *arena, const char *choice) {
                         text_string(&known));
 }
 
-const Strategy *choose_strategy(const CompileOptions *options, Decision decision, const Job *job) {
-    const Strategy *best = NULL;
+static double price(const Program *program, const Strategy *strategy, const Job *job) {
+    EACH (choice, program->options.strategies)
+        if (names(*choice, strategy)) return -1;
+    return strategy->cost(job);
+}
+
+const Strategy *choose_strategy(const Program *program, Decision decision, const Job *job) {
+    const Strategy *best = NULL, *blocked = NULL;
     for (const Strategy *strategy = strategies; strategy < strategies + STRATEGY_COUNT;
          strategy++) {
-        if (strategy->decision != decision || !(strategy->backends & (1U << options->backend)) ||
-            (strategy->applies && !strategy->applies(job)))
+        if (strategy->decision != decision ||
+            !(strategy->backends & (1U << program->options.backend)))
             continue;
-        EACH (choice, options->strategies)
-            if (names(*choice, strategy)) return strategy;
-        if (!best || strategy->cost(job) < best->cost(job)) best = strategy;
+        const char *obstacle = strategy->obstacle ? strategy->obstacle(job) : NULL;
+        if (obstacle && !obstacle[0]) continue;
+        const Strategy **rival = obstacle ? &blocked : &best;
+        if (!*rival || price(program, strategy, job) < price(program, *rival, job))
+            *rival = strategy;
     }
-    return best;
+    if (!best || !blocked || price(program, best, job) <= price(program, blocked, job)) return best;
+    Strategy *choice = arena_copy(program->arena, best, sizeof *best);
+    choice->ruled_out = blocked;
+    choice->reason = blocked->obstacle(job);
+    return choice;
 }

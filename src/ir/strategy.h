@@ -10,6 +10,7 @@ typedef enum {
     DECIDE_BITMASK,
     DECIDE_STORAGE,
     DECIDE_DELIVERY,
+    DECIDE_DYNAMICS,
     DECIDE_NEURON_REDUCTION,
     DECIDE_BATCH_REDUCTION,
     DECIDE_FUSION,
@@ -31,6 +32,8 @@ typedef enum {
     DELIVER_ON_ARRIVAL,
     DELIVER_BY_SOURCE,
     DELIVER_BY_TARGET,
+    DYNAMICS_DEFERRED,
+    DYNAMICS_EACH_STEP,
     REDUCE_IN_TILES,
     REDUCE_THREAD,
     REDUCE_SUB_WARP,
@@ -61,13 +64,13 @@ typedef struct {
     bool is_listed; // its synapses are given one by one
     bool is_uncut;  // its rows are unsorted, or not stored
     bool waits_for_host;
-    bool is_fixed;   // what a synapse delivers depends on nothing but its stored values
     bool has_delays; // dendritic ones
     bool has_fixed_delays;
     bool reduces_batch;
-    bool is_local;     // its batch instances have nothing to do with each other
-    bool ignores_axes; // its code cannot tell where one instance ends and the next begins
-    unsigned team;     // GPU threads that reduce one instance; 0 without a reduction
+    unsigned team; // GPU threads that reduce one instance; 0 without a reduction
+    // What in its code stands in the way of putting the batch on the lanes, of reordering rows, of
+    // deferring or of fusing, whichever is at issue; NULL if nothing does.
+    const char *obstacle;
 } Job;
 
 typedef struct Strategy {
@@ -75,14 +78,20 @@ typedef struct Strategy {
     Decision decision;
     const char *name, *summary;
     unsigned backends;
-    bool (*applies)(const Job *job); // NULL if it always does
-    double (*cost)(const Job *job);  // comparable within one decision
-    unsigned team;                   // GPU threads that share a batch instance
+    const char *(*obstacle)(const Job *job); // NULL if it always applies
+    double (*cost)(const Job *job);          // comparable within one decision
+    unsigned team;                           // GPU threads that share a batch instance
+    // Once chosen: a better or forced one that did not apply, and why.
+    const struct Strategy *ruled_out;
+    const char *reason;
 } Strategy;
+
+// An obstacle that is not worth a word, since the strategy is for another kind of job.
+#define IRRELEVANT ""
 
 // The one that the options force, where it applies; otherwise the cheapest. NULL if this back end
 // does not face the decision.
-const Strategy *choose_strategy(const CompileOptions *options, Decision decision, const Job *job);
+const Strategy *choose_strategy(const Program *program, Decision decision, const Job *job);
 bool strategy_is(const Strategy *strategy, StrategyId id);
 const char *decision_name(Decision decision);
 

@@ -153,6 +153,11 @@ typedef struct {
 
 typedef enum { GENNC_ON_EVERY_STEP, GENNC_ON_PRE, GENNC_ON_POST } gennc_trigger;
 
+// An argument of a kernel that points to a variable of the population's neurons.
+typedef struct {
+    uint32_t argument, population;
+} gennc_logged;
+
 // A block of synapse code. It runs on all rows, on those of the presynaptic neurons in a list, or
 // on the columns of the postsynaptic ones.
 typedef struct {
@@ -163,6 +168,9 @@ typedef struct {
     uint32_t stage; // GPU: it must wait for routes of earlier stages
 
     int32_t call;
+    bool is_deferred; // CPU: it may run steps later, given the values that these had in its own
+    const gennc_logged *logged;
+    uint32_t logged_count;
 } gennc_route;
 
 enum { GENNC_STAGES = 5 };
@@ -205,8 +213,9 @@ typedef struct {
     const char *name;
     const gennc_pass *passes;
     uint32_t pass_count;
-    bool hidden;  // from the API
-    bool derives; // what the first step needs, from parameters or procedural delays
+    bool hidden;          // from the API
+    bool derives;         // what the first step needs, from parameters or procedural delays
+    bool awaits_dynamics; // CPU: deferred routes must catch up before it runs
 } gennc_update_group;
 
 // The end of the passes that are fused with this one and follow it.
