@@ -323,9 +323,11 @@ include tests/tests.mk
 ## Benchmarks
 
 EXTRA_DIST += bootstrap CHANGELOG.md \
+	models/benchmarks/bench \
 	models/benchmarks/read_memory.c \
 	models/benchmarks/time-reductions \
 	models/benchmarks/time-workloads \
+	models/benchmarks/varied \
 	models/eprop/Makefile \
 	models/eprop/README.md \
 	models/eprop/classify.c \

@@ -1,0 +1,1 @@
+"""The workloads for PyGeNN 5, on its CPU back end."""

@@ -1,0 +1,32 @@
+"""Starts the processes that do the measuring."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+from .workloads import FOLDER
+
+
+class RunError(Exception):
+    pass
+
+
+def run(*command: str | Path, cwd: Path, **variables: str) -> subprocess.CompletedProcess[str]:
+    cwd.mkdir(parents=True, exist_ok=True)
+    result = subprocess.run(
+        command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True, check=False
+    )
+    if result.returncode != 0:
+        raise RunError(f"{shlex.join(map(str, command))} failed:\n{result.stderr}")
+    return result
+
+
+def run_module(
+    python: str, module: str, argument: str, cwd: Path, packages: Iterable[Path] = ()
+) -> str:
+    """Runs one of this package's modules in any Python, and returns its output."""
+    inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    path = os.pathsep.join(map(os.path.abspath, [FOLDER, *packages, *inherited]))
+    return run(python, "-B", "-m", f"bench.{module}", argument, cwd=cwd, PYTHONPATH=path).stdout
