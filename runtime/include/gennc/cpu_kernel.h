@@ -9,6 +9,14 @@
 
 #define UNROLL_BY_4 GENNC_PRAGMA(GCC unroll 4)
 
+// Goes over whole vectors, and then over what is left. The compiler makes a loop of each, and the
+// first needs no masks.
+#define FOR_WHOLE_VECTORS_FIRST(at, first, end)                                                    \
+    GENNC_PRAGMA(GCC unroll 2)                                                                     \
+    for (size_t at = (first), is_rest = 0; is_rest < 2; is_rest++)                                 \
+        for (; is_rest ? at < (end) : at + LANES <= (end); at += LANES)
+#define LIVE_LANES(count) (is_rest ? vmask_first(count) : vmask_splat(true))
+
 GENNC_INLINE int first_lane(vmask lanes) {
     return __builtin_ctz(vmask_bits(lanes));
 }

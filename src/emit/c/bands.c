@@ -97,8 +97,7 @@ void print_bands(Printer *printer) {
     text_line(out, "for (size_t top = %s; top < rows; top += height) {",
               is_sweep ? "work->begin" : "0");
     text_line(out, "const size_t bottom = u64_min(top + height, rows);");
-    text_line(out, "for (size_t post = first_post; post < end; post += LANES) {");
-    text_line(out, "const vmask live = vmask_first(end - post);");
+    open_vector_loop(printer, "post", "first_post", NULL);
     const Block code = hoist_loads(printer);
     EACH (sum, sums)
         start_running_from(printer, band_total(printer, *sum), (*sum)->operands.items[0]);

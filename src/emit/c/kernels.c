@@ -112,6 +112,21 @@ static void draw_site_words(void *context, Stmt *stmt) {
               print_expr(printer, position[1]), print_expr(printer, position[2]), stmt->index);
 }
 
+void open_vector_loop(Printer *printer, const char *at, const char *first, const char *present) {
+    // In longer code the masks are lost in the rest, and it would take twice as long to compile.
+    enum { COST_WORTH_TWO_LOOPS = 80 };
+    const Kernel *kernel = printer->kernel;
+    const bool has_two = !kernel->is_exact && block_count(kernel->body, STMT_LOOP) == 0 &&
+                         block_cost(kernel->body) <= COST_WORTH_TWO_LOOPS;
+    if (has_two)
+        text_line(printer->out, "FOR_WHOLE_VECTORS_FIRST(%s, %s, end) {", at, first);
+    else
+        text_line(printer->out, "for (size_t %s = %s; %s < end; %s += LANES) {", at, first, at, at);
+    text_line(printer->out, "const vmask live = %s(end - %s)%s%s;",
+              has_two ? "LIVE_LANES" : "vmask_first", at, present ? " & " : "",
+              present ? present : "");
+}
+
 void open_element_loop(Printer *printer, const char *present) {
     Text *out = printer->out;
     const Block body = printer->kernel->body;
@@ -121,9 +136,7 @@ void open_element_loop(Printer *printer, const char *present) {
         return;
     }
     block_visit(body, declare_site_words, printer);
-    text_line(out, "for (size_t element = begin; element < end; element += LANES) {");
-    text_line(out, "const vmask live = vmask_first(end - element)%s%s;", present ? " & " : "",
-              present ? present : "");
+    open_vector_loop(printer, "element", "begin", present);
     block_visit(body, draw_site_words, printer);
 }
 

@@ -7,8 +7,9 @@
 
 // kernels.c
 void read_coordinate(Printer *printer, Coordinate coordinate, const char *value);
-// From `begin` to `end`, over the lanes that `present` gives, if not NULL. The second also prints
-// the kernel's code, and closes the loop.
+// Each goes up to `end`, over the lanes that `present` gives, if not NULL. The last also prints the
+// kernel's code, and closes the loop.
+void open_vector_loop(Printer *printer, const char *at, const char *first, const char *present);
 void open_element_loop(Printer *printer, const char *present);
 void print_element_loop(Printer *printer);
 // Such words are drawn for 64 elements at once, so the loop over those must be the innermost.
