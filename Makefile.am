@@ -26,6 +26,8 @@ gennc_SOURCES = \
 	src/driver/generate.c \
 	src/driver/generate.h \
 	src/driver/main.c \
+	src/driver/make.c \
+	src/driver/make.h \
 	src/driver/options.c \
 	src/driver/options.h \
 	src/driver/package.c \

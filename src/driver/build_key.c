@@ -1,11 +1,11 @@
 // Files, compilers, flags and hardware. No program is started, as that would slow a cached run.
 #include "driver/build_key.h"
 
-#include "driver/digest.h"
 #include "driver/files.h"
 
 #include <fts.h>
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +27,8 @@ static void digest_environment(Digest *digest) {
         "C_INCLUDE_PATH",
         "LIBRARY_PATH",
         "LD_RUN_PATH",
+        "COMPILER_PATH",
+        "GCC_EXEC_PREFIX",
         "NVCC_CCBIN",
         "NVCC_APPEND_FLAGS",
         "NVCC_PREPEND_FLAGS",
@@ -47,8 +49,9 @@ static void digest_program(Arena *arena, Digest *digest, const char *name) {
     for (const char *folder; (folder = strsep(&folders, ":"));) {
         const char *path = *folder ? join_path(arena, folder, name) : name;
         struct stat status;
-        if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
-            digest_version_of(digest, path, &status);
+        char target[PATH_MAX];
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && realpath(path, target))
+            digest_version_of(digest, target, &status);
     }
 }
 
@@ -97,20 +100,42 @@ static void digest_emulator(Digest *digest, const char *folder) {
     fts_close(walk);
 }
 
-const char *build_key(Arena *arena, const Package *package, const char *emulator) {
+static void digest_file(Digest *digest, const OutputFile *file) {
+    digest_string(digest, file->path);
+    digest_bytes(digest, file->bytes, file->length);
+}
+
+// NAME.h, which is at the top, is only for the model's clients.
+static bool is_included(const char *path) {
+    return strchr(path, '/') && (ends_with(path, ".h") || ends_with(path, ".cuh"));
+}
+
+Digest digest_toolchain(Arena *arena, const Package *package, const char *emulator) {
     Digest digest = digest_start();
-    EACH (file, package->files) {
-        digest_string(&digest, file->path);
-        digest_bytes(&digest, file->bytes, file->length);
-    }
+    digest_string(&digest, package->recipe);
+    EACH (file, package->files)
+        if (is_included(file->path)) digest_file(&digest, file);
     digest_environment(&digest);
     digest_command(arena, &digest, variable_or("CC", "cc"));
+    digest_command(arena, &digest, "as ld");
     digest_processor(&digest, "/proc/cpuinfo");
     if (emulator) {
         digest_emulator(&digest, emulator);
     } else if (package->backend == BACKEND_CUDA) {
         digest_command(arena, &digest, variable_or("NVCC", "nvcc"));
+        digest_command(arena, &digest, variable_or("NVCC_CCBIN", "gcc"));
         digest_gpus(&digest);
     }
-    return digest_digits(arena, digest);
+    return digest;
+}
+
+const char *package_key(Arena *arena, Digest toolchain, const Package *package) {
+    EACH (file, package->files)
+        if (!is_included(file->path)) digest_file(&toolchain, file);
+    return digest_digits(arena, toolchain);
+}
+
+const char *object_key(Arena *arena, Digest toolchain, const OutputFile *source) {
+    digest_file(&toolchain, source);
+    return digest_digits(arena, toolchain);
 }

@@ -9,12 +9,19 @@
 #define OBJECT_FOLDER "model-obj/"
 
 typedef struct {
+    OutputFile source;
+    const char *object;
+} Compilation;
+
+typedef struct {
     const char *name;
     Backend backend;
     const char *arch;
     bool reads_csv;
     OutputFiles files;
     Strings products; // the files that make adds
+    LIST(Compilation) compilations;
+    const char *recipe; // the part of the Makefile that turns sources into objects
 } Package;
 
 // Refuses the few names that a model's program cannot have.

@@ -1,29 +1,38 @@
-// A product is complete once it has been moved out of its build folder, into the cache entry.
+// A file is complete once it has been moved out of its build folder, into the cache. Builds share
+// objects, so an edit costs only the sources that it changes.
 #include "driver/run.h"
 
 #include "driver/build_key.h"
 #include "driver/cache.h"
 #include "driver/folder.h"
-#include "support/file.h"
+#include "driver/make.h"
 
-#include <errno.h>
+#include <dirent.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#define BUILD_FOLDER "being-built-"
+
+// An object's place in the build folder, and in the cache.
+typedef struct {
+    const char *built, *kept;
+} Object;
 
 typedef struct {
     Diagnostics *diagnostics;
     Arena *arena;
     const Package *package;
-    const char *product;  // the target to make
-    const char *emulator; // the folder of the stand-in for nvcc, or NULL
-    const char *folder, *log;
+    const char *cache;
+    Digest toolchain;
+    CacheEntry entry;
+    MakeJob job;
+    LIST(Object) objects;
 } Build;
 
 static bool find_emulator(Build *build) {
@@ -33,8 +42,8 @@ static bool find_emulator(Build *build) {
     char gennc[PATH_MAX];
     if (!realpath("/proc/self/exe", gennc))
         return report_system_error(build->diagnostics, "follow", "/proc/self/exe");
-    build->emulator = join_path(build->arena, dirname(gennc), "tests/simt");
-    const char *library = join_path(build->arena, build->emulator, "libsimt.a");
+    build->job.emulator = join_path(build->arena, dirname(gennc), "tests/simt");
+    const char *library = join_path(build->arena, build->job.emulator, "libsimt.a");
     if (access(library, R_OK) == 0) return true;
     report_error(build->diagnostics, (Span){0},
                  "GENNC_CUDA_EMULATE works only in gennc's build tree, and there is no `%s`",
@@ -43,103 +52,106 @@ static bool find_emulator(Build *build) {
     return false;
 }
 
-static char **as_vector(Arena *arena, Strings strings) {
-    PUSH(arena, strings, NULL);
-    return (char **)strings.items;
+// A machine that lost power may have kept a file's name but not its contents.
+static bool is_kept(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_size > 0;
 }
 
-// Ours, less what a make that started gennc would pass down.
-static char **environment_for_make(const Build *build) {
-    Strings variables = {0};
-    for (char **variable = environ; *variable; variable++)
-        if (!starts_with(*variable, "MAKE") && !starts_with(*variable, "GNUMAKEFLAGS=") &&
-            !starts_with(*variable, "MFLAGS="))
-            PUSH(build->arena, variables, *variable);
-    if (build->emulator)
-        PUSH(build->arena, variables,
-             arena_format(build->arena, "GENNC_EMULATOR=%s", build->emulator));
-    return as_vector(build->arena, variables);
+static void remove_build_folders(const Build *build) {
+    DIR *entry = opendir(build->entry.path);
+    if (!entry) return;
+    for (const struct dirent *found; (found = readdir(entry));)
+        if (starts_with(found->d_name, BUILD_FOLDER))
+            remove_tree(join_path(build->arena, build->entry.path, found->d_name));
+    closedir(entry);
 }
 
-static char **make_command(const Build *build) {
+// Each attempt has a new folder, since the compilers of a gennc that was killed may still be
+// writing.
+static bool write_sources(Build *build) {
+    remove_build_folders(build);
+    char *folder = arena_format(build->arena, "%s/" BUILD_FOLDER "XXXXXX", build->entry.path);
+    build->job.folder = mkdtemp(folder);
+    if (!build->job.folder)
+        return report_system_error(build->diagnostics, "make a folder in", build->entry.path);
+    return write_folder(&(Staging){.diagnostics = build->diagnostics}, folder, build->package) &&
+           make_parents(build->diagnostics, join_path(build->arena, folder, OBJECT_FOLDER),
+                        &(Strings){0});
+}
+
+// A link holds on to an object even if it is evicted meanwhile.
+static void borrow_objects(Build *build) {
     Arena *arena = build->arena;
-    Strings words = {0};
-    PUSH(arena, words, "make");
-    PUSH(arena, words, "--silent");
-    PUSH(arena, words, arena_format(arena, "--jobs=%ld", sysconf(_SC_NPROCESSORS_ONLN)));
-    PUSH(arena, words, arena_format(arena, "--directory=%s", build->folder));
-    // The path goes by way of the environment, so that neither make nor the shell interprets it.
-    if (build->emulator) PUSH(arena, words, "NVCC=\"$$GENNC_EMULATOR/nvcc\"");
-    PUSH(arena, words, build->product);
-    return as_vector(arena, words);
+    EACH (compilation, build->package->compilations) {
+        const char *key = object_key(arena, build->toolchain, &compilation->source);
+        const Object object = {join_path(arena, build->job.folder, compilation->object),
+                               cache_object_path(arena, build->cache, key)};
+        PUSH(arena, build->objects, object);
+        if (!is_kept(object.kept) || link(object.kept, object.built) != 0) continue;
+        utimensat(AT_FDCWD, object.kept, NULL, 0);
+        PUSH(arena, build->job.finished, compilation->object);
+    }
 }
 
-static bool start_make(const Build *build, pid_t *make) {
-    posix_spawn_file_actions_t streams;
-    posix_spawn_file_actions_init(&streams);
-    posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&streams, STDOUT_FILENO, build->log, O_WRONLY | O_CREAT, 0666);
-    posix_spawn_file_actions_adddup2(&streams, STDOUT_FILENO, STDERR_FILENO);
-    int failure = posix_spawnp(make, "make", &streams, NULL, make_command(build),
-                               environment_for_make(build));
-    posix_spawn_file_actions_destroy(&streams);
-    errno = failure;
-    return !failure || report_system_error(build->diagnostics, "start", "make");
+// After a failure the objects are not trusted, so a damaged one cannot spoil every later build.
+static bool make_product(Build *build) {
+    borrow_objects(build);
+    const bool is_made = run_make(build->diagnostics, &build->job);
+    EACH (object, build->objects) {
+        if (is_made)
+            rename(object->built, object->kept);
+        else
+            unlink(object->kept);
+    }
+    if (!is_made)
+        report_error(build->diagnostics, (Span){0}, "building `%s` failed; its sources are in `%s`",
+                     build->package->name, build->job.folder);
+    return is_made;
 }
 
-static bool run_make(const Build *build) {
-    pid_t make;
-    int status;
-    if (!start_make(build, &make)) return false;
-    if (waitpid(make, &status, 0) < 0)
-        return report_system_error(build->diagnostics, "wait for", "make");
-    if (status == 0) return true;
-
-    size_t length;
-    const char *log = read_file(build->arena, build->log, &length);
-    if (log) fputs(log, stderr);
-    report_error(build->diagnostics, (Span){0}, "building `%s` failed; its sources are in `%s`",
-                 build->package->name, build->folder);
-    return false;
-}
-
-static bool keep(const Build *build, const char *entry, const char *file) {
-    const char *kept = join_path(build->arena, entry, file);
-    return rename(join_path(build->arena, build->folder, file), kept) == 0 ||
+static bool keep(const Build *build, const char *file) {
+    const char *kept = join_path(build->arena, build->entry.path, file);
+    return rename(join_path(build->arena, build->job.folder, file), kept) == 0 ||
            report_system_error(build->diagnostics, "write", kept);
 }
 
-static bool build_product(Build *build, const char *entry) {
-    build->folder = join_path(build->arena, entry, "being-built");
-    build->log = join_path(build->arena, build->folder, "make.log");
-    remove_tree(build->folder);
-    Staging staging = {.diagnostics = build->diagnostics};
-    if (!write_folder(&staging, build->folder, build->package) || !run_make(build)) return false;
+static bool advise_on_cache(const Build *build) {
+    report_help(build->diagnostics, "set GENNC_CACHE to a folder that gennc may build in");
+    return false;
+}
+
+static bool build_product(Build *build) {
+    cache_trim(build->arena, build->cache);
+    if (!write_sources(build)) return advise_on_cache(build);
     const char *manifest = arena_format(build->arena, "%s.json", build->package->name);
-    if (!keep(build, entry, manifest) || !keep(build, entry, build->product)) return false;
-    remove_tree(build->folder);
+    if (!make_product(build) || !keep(build, manifest) || !keep(build, build->job.target))
+        return false;
+    remove_build_folders(build);
     return true;
 }
 
-// The path of the product, in an entry that is locked, or NULL.
+static bool open_entry(Build *build) {
+    build->toolchain = digest_toolchain(build->arena, build->package, build->job.emulator);
+    const char *key = package_key(build->arena, build->toolchain, build->package);
+    build->cache = cache_location(build->diagnostics);
+    return (build->cache &&
+            cache_open_entry(build->diagnostics, build->cache, key, &build->entry)) ||
+           advise_on_cache(build);
+}
+
+// The path of the product, or NULL.
 static const char *cached_product(Diagnostics *diagnostics, const Package *package,
                                   const char *product) {
-    Build *build = &(Build){.diagnostics = diagnostics,
-                            .arena = diagnostics->arena,
-                            .package = package,
-                            .product = product};
-    if (!find_emulator(build)) return NULL;
-    const char *key = build_key(build->arena, build->package, build->emulator);
-    const char *cache = cache_location(build->diagnostics);
-    const char *entry = cache ? cache_lock_entry(build->diagnostics, cache, key) : NULL;
-    if (!entry) {
-        report_help(build->diagnostics, "set GENNC_CACHE to a folder that gennc may build in");
-        return NULL;
-    }
-    const char *path = join_path(build->arena, entry, product);
-    if (access(path, F_OK) == 0) return path;
-    cache_trim(build->arena, cache);
-    return build_product(build, entry) ? path : NULL;
+    Build build = {.diagnostics = diagnostics,
+                   .arena = diagnostics->arena,
+                   .package = package,
+                   .job.target = product};
+    if (!find_emulator(&build) || !open_entry(&build)) return NULL;
+    const char *path = join_path(build.arena, build.entry.path, product);
+    const bool is_there = is_kept(path) || build_product(&build);
+    cache_share_entry(&build.entry);
+    return is_there ? path : NULL;
 }
 
 void run_package(Diagnostics *diagnostics, const Package *package, Strings arguments) {

@@ -121,12 +121,13 @@ OutputFiles emit_sources(Arena *arena, const Program *program) {
     OutputFiles files = {0};
     add(arena, &files, arena_format(arena, "%s.h", name), emit_header(arena, program));
     add(arena, &files, arena_format(arena, "%s.json", name), emit_manifest(arena, program));
-    add(arena, &files, "model-src/model.c", emit_tables(arena, program));
-    add(arena, &files, "model-src/host.c", emit_host_code(arena, program));
-    add(arena, &files, "model-src/main.c", emit_main(arena, program));
+    // Sources are compiled in this order, so the slowest come first.
     for (Unit unit = UNIT_STEP; unit <= UNIT_INIT; unit++)
         add(arena, &files,
             arena_format(arena, "model-src/%s.%s", unit_name(unit), is_cuda ? "cu" : "c"),
             (is_cuda ? emit_cuda_kernels : emit_c_kernels)(arena, program, unit));
+    add(arena, &files, "model-src/model.c", emit_tables(arena, program));
+    add(arena, &files, "model-src/host.c", emit_host_code(arena, program));
+    add(arena, &files, "model-src/main.c", emit_main(arena, program));
     return files;
 }
