@@ -12,6 +12,7 @@ typedef struct {
     Text data;   // what the tables point to
     Text out;    // the tables
     Text fields; // of the gennc_model
+    Map sites;   // their initialisers, by span
     unsigned lists;
 } Tables;
 
@@ -51,6 +52,23 @@ const char *site_literal(Arena *arena, Span span) {
                         c_string_literal(arena, span_excerpt(arena, span)));
 }
 
+// The groups that a loop declares all point to one copy of its lines.
+static const char *site(Tables *tables, Span span) {
+    Arena *arena = tables->arena;
+    const char *key = arena_format(arena, "%p %zu %zu", (const void *)span.source,
+                                   (size_t)span.begin, (size_t)span.end);
+    char *literal = map_get(&tables->sites, key);
+    if (literal) return literal;
+    const size_t number = tables->sites.count;
+    text_line(&tables->data, "static const char location%zu[] = %s;", number,
+              quoted(tables, span_location(arena, span)));
+    text_line(&tables->data, "static const char excerpt%zu[] = %s;", number,
+              quoted(tables, span_excerpt(arena, span)));
+    literal = arena_format(arena, "{location%zu, excerpt%zu}", number, number);
+    map_put(arena, &tables->sites, key, literal);
+    return literal;
+}
+
 static const char *list(Tables *tables, const char *type, Strings items, size_t per_line) {
     if (items.count == 0) return "NULL";
     const char *name = arena_format(tables->arena, "list%u", tables->lists++);
@@ -81,7 +99,7 @@ static const char *source(Tables *tables, const Origin *origin, Type type) {
     if (origin->path) text_append(&text, ", .path = %s", quoted(tables, origin->path));
     if (origin->call) text_append(&text, ", .call = %u", origin->call->index);
     if (origin->span.source && origin->kind >= FROM_LIST && !origin->call)
-        text_append(&text, ", .site = %s", site_literal(tables->arena, origin->span));
+        text_append(&text, ", .site = %s", site(tables, origin->span));
     text_append(&text, "}");
     return text_string(&text);
 }
@@ -162,8 +180,7 @@ static void print_storage(Tables *tables, const Group *group) {
 static void print_synapses(Tables *tables, const Group *group) {
     static const char *const wirings[] = {"DENSE", "BY_ROW", "BY_COLUMN", "EDGES"};
     Text *out = &tables->out;
-    text_line(out, "{%s, %s,", quoted(tables, group->name),
-              site_literal(tables->arena, group->span));
+    text_line(out, "{%s, %s,", quoted(tables, group->name), site(tables, group->span));
     text_line(out, " .source = %u, .target = %u, GENNC_%s, .host_init = %d, .build = %d,",
               group->source->index, group->target->index, wirings[group->wiring],
               call_index(group->host_init), call_index(group->build));
@@ -343,7 +360,7 @@ static void print_tables(Tables *tables) {
     print_calls(tables);
     if (open_table(tables, "fault_site", "faults", program->faults.count, NULL)) {
         EACH (fault, program->faults)
-            text_line(&tables->out, "{%s,\n     %s},", site_literal(tables->arena, fault->span),
+            text_line(&tables->out, "{%s, %s},", site(tables, fault->span),
                       quoted(tables, fault->message));
         close_table(tables);
     }

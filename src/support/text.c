@@ -7,22 +7,31 @@
 static void reserve(Text *text, size_t extra) {
     size_t needed = text->length + extra + 1;
     if (needed <= text->capacity) return;
-    text->capacity = 2 * needed;
+    text->capacity = needed < 32 ? 64 : 2 * needed;
     char *larger = arena_allocate(text->arena, text->capacity);
     text->bytes = memcpy(larger, text_string(text), text->length);
 }
 
 void text_append(Text *text, const char *format, ...) {
     va_list arguments;
+    reserve(text, 0);
+    const size_t room = text->capacity - text->length;
     va_start(arguments, format);
-    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
+    const size_t length = (size_t)vsnprintf(text->bytes + text->length, room, format, arguments);
     va_end(arguments);
-
-    reserve(text, length);
-    va_start(arguments, format);
-    vsnprintf(text->bytes + text->length, length + 1, format, arguments);
-    va_end(arguments);
+    if (length >= room) {
+        reserve(text, length);
+        va_start(arguments, format);
+        vsnprintf(text->bytes + text->length, length + 1, format, arguments);
+        va_end(arguments);
+    }
     text->length += length;
+}
+
+void text_put(Text *text, char character) {
+    reserve(text, 1);
+    text->bytes[text->length++] = character;
+    text->bytes[text->length] = '\0';
 }
 
 void text_line(Text *text, const char *format, ...) {
@@ -64,7 +73,7 @@ const char *c_string_literal(Arena *arena, const char *raw) {
         else if (byte < ' ' || byte > '~')
             text_append(&literal, "\\%03o", byte);
         else
-            text_append(&literal, "%c", byte);
+            text_put(&literal, *at);
     }
     text_append(&literal, "\"");
     return text_string(&literal);

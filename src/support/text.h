@@ -13,6 +13,7 @@ typedef struct {
 } Text;
 
 void text_append(Text *text, const char *format, ...) PRINTF_LIKE(2);
+void text_put(Text *text, char character);
 // One indented line. A leading '}' lowers the depth first; a trailing '{' raises it afterwards.
 void text_line(Text *text, const char *format, ...) PRINTF_LIKE(2);
 void text_blank_line(Text *text);

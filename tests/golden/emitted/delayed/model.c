@@ -11,6 +11,8 @@ extern gennc_host_kernel *const delayed_host_code[];
 static const float list0[] = {
     0.01f, 0.02f,
 };
+static const char location0[] = "delayed.gdl:15:58";
+static const char excerpt0[] = "   15 |     population P[i] : 100 of Cell(tau = 10.0 + i, bias = [0.01, 0.02]);\n      |                                                          ^~~~~~~~~~~~\n";
 static const uint8_t list1[] = {
     2,
 };
@@ -20,12 +22,18 @@ static const float list2[] = {
 static const uint8_t list3[] = {
     3,
 };
+static const char location1[] = "delayed.gdl:17:14";
+static const char excerpt1[] = "   17 |     synapses S[i] : P[0] -> P[i] {\n      |              ^~~~\n";
 static const uint32_t list4[] = {
     0, 1,
 };
+static const char location2[] = "delayed.gdl:9:34";
+static const char excerpt2[] = "    9 |     sim { V = decay * V + Isyn + bias[id % 2]; }\n      |                                  ^~~~~~~~~~~~\n";
+static const char location3[] = "delayed.gdl:18:24";
+static const char excerpt3[] = "   18 |         connectivity = FixedProbability(prob = 0.1);\n      |                        ^~~~~~~~~~~~~~~~~~~~~~~~~~~~\n";
 static const gennc_buffer buffers[] = {
     {"P_0.bias", .type = GENNC_FLOAT, GENNC_ARRAY, .owner = -1, .batches = 1, .elements = 2,
-     {GENNC_FROM_LIST, list0, 2, .site = {"delayed.gdl:15:58", "   15 |     population P[i] : 100 of Cell(tau = 10.0 + i, bias = [0.01, 0.02]);\n      |                                                          ^~~~~~~~~~~~\n"}}},
+     {GENNC_FROM_LIST, list0, 2, .site = {location0, excerpt0}}},
     {"P_0.V", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 1, .elements = 100,
      {GENNC_FROM_ZEROS}},
     {"S_0.g", .type = GENNC_FLOAT, GENNC_PER_SYNAPSE, .owner = 0, .batches = 1, .elements = 0,
@@ -33,7 +41,7 @@ static const gennc_buffer buffers[] = {
     {"S_0.d", .type = GENNC_UINT8, GENNC_PER_SYNAPSE, .owner = 0, .batches = 1, .elements = 0,
      {GENNC_FROM_CONSTANT, list1, 1}},
     {"P_1.bias", .type = GENNC_FLOAT, GENNC_ARRAY, .owner = -1, .batches = 1, .elements = 2,
-     {GENNC_FROM_LIST, list2, 2, .site = {"delayed.gdl:15:58", "   15 |     population P[i] : 100 of Cell(tau = 10.0 + i, bias = [0.01, 0.02]);\n      |                                                          ^~~~~~~~~~~~\n"}}},
+     {GENNC_FROM_LIST, list2, 2, .site = {location0, excerpt0}}},
     {"P_1.V", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 1, .elements = 100,
      {GENNC_FROM_ZEROS}},
     {"S_1.g", .type = GENNC_FLOAT, GENNC_PER_SYNAPSE, .owner = 1, .batches = 1, .elements = 0,
@@ -52,11 +60,11 @@ static const gennc_population populations[] = {
 };
 
 static const gennc_synapses synapses[] = {
-    {"S_0", {"delayed.gdl:17:14", "   17 |     synapses S[i] : P[0] -> P[i] {\n      |              ^~~~\n"},
+    {"S_0", {location1, excerpt1},
      .source = 0, .target = 0, GENNC_BY_ROW, .host_init = -1, .build = 4,
      .storage = GENNC_ROWS_SPARSE,
      .max_connections = 0, .input = 8, .ring = -1, .delay = 3, .delay_limit = 0},
-    {"S_1", {"delayed.gdl:17:14", "   17 |     synapses S[i] : P[0] -> P[i] {\n      |              ^~~~\n"},
+    {"S_1", {location1, excerpt1},
      .source = 0, .target = 1, GENNC_BY_ROW, .host_init = -1, .build = 5,
      .storage = GENNC_ROWS_SPARSE,
      .max_connections = 0, .input = 9, .ring = -1, .delay = 7, .delay_limit = 0},
@@ -118,14 +126,10 @@ static const gennc_binding bindings[] = {
 };
 
 static const gennc_fault_site faults[] = {
-    {{"delayed.gdl:9:34", "    9 |     sim { V = decay * V + Isyn + bias[id % 2]; }\n      |                                  ^~~~~~~~~~~~\n"},
-     "index {0} is outside `bias`, whose length is {1} (in `P_0`)"},
-    {{"delayed.gdl:9:34", "    9 |     sim { V = decay * V + Isyn + bias[id % 2]; }\n      |                                  ^~~~~~~~~~~~\n"},
-     "index {0} is outside `bias`, whose length is {1} (in `P_1`)"},
-    {{"delayed.gdl:18:24", "   18 |         connectivity = FixedProbability(prob = 0.1);\n      |                        ^~~~~~~~~~~~~~~~~~~~~~~~~~~~\n"},
-     "a synapse onto neuron {0}, but the target population has {1} neurons (in `S_0.connectivity`)"},
-    {{"delayed.gdl:18:24", "   18 |         connectivity = FixedProbability(prob = 0.1);\n      |                        ^~~~~~~~~~~~~~~~~~~~~~~~~~~~\n"},
-     "a synapse onto neuron {0}, but the target population has {1} neurons (in `S_1.connectivity`)"},
+    {{location2, excerpt2}, "index {0} is outside `bias`, whose length is {1} (in `P_0`)"},
+    {{location2, excerpt2}, "index {0} is outside `bias`, whose length is {1} (in `P_1`)"},
+    {{location3, excerpt3}, "a synapse onto neuron {0}, but the target population has {1} neurons (in `S_0.connectivity`)"},
+    {{location3, excerpt3}, "a synapse onto neuron {0}, but the target population has {1} neurons (in `S_1.connectivity`)"},
 };
 
 static const gennc_model model = {

@@ -11,6 +11,8 @@ extern gennc_host_kernel *const reducing_host_code[];
 static const float list0[] = {
     0.25f,
 };
+static const char location0[] = "reducing.gdl:23:10";
+static const char excerpt0[] = "   23 | synapses Loop : Out -> Out { weight_update = StaticPulse(g = 0.25); }\n      |          ^~~~\n";
 static const uint32_t list1[] = {
     0,
 };
@@ -56,7 +58,7 @@ static const gennc_population populations[] = {
 };
 
 static const gennc_synapses synapses[] = {
-    {"Loop", {"reducing.gdl:23:10", "   23 | synapses Loop : Out -> Out { weight_update = StaticPulse(g = 0.25); }\n      |          ^~~~\n"},
+    {"Loop", {location0, excerpt0},
      .source = 0, .target = 0, GENNC_DENSE, .host_init = -1, .build = -1,
      .storage = GENNC_ROWS_DENSE,
      .max_connections = 0, .input = 6, .ring = -1, .delay = -1, .delay_limit = 0},
