@@ -6,14 +6,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-bool gennc_has_columns(const gennc_model *model, uint32_t group) {
-    for (const gennc_route *route = model->routes; route < model->routes + model->route_count;
-         route++)
-        if (route->trigger == GENNC_ON_POST && gennc_route_group(model, route) == group)
-            return true;
-    return false;
-}
-
 // UINT32_MAX stands for any more.
 uint32_t gennc_longest_row(const uint64_t *start, uint32_t row_count) {
     uint64_t longest = 0;
@@ -39,7 +31,7 @@ gennc_status gennc_set_synapse_count(gennc_sim *sim, uint32_t group, uint64_t co
                                ? (uint64_t)sim->model->populations[synapses->source].size *
                                      gennc_row_stride(sim, group)
                                : count;
-    if (slots > UINT32_MAX && gennc_has_columns(sim->model, group))
+    if (slots > UINT32_MAX && sim->model->synapses[group].has_columns)
         return gennc_fail_at(sim, synapses->site,
                              "`%s` has %" PRIu64
                              " synapses, but one with `post_spike_syn` or `post_event_syn` must "

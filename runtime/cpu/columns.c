@@ -40,7 +40,7 @@ gennc_status cpu_index_columns(gennc_sim *sim, uint32_t group) {
     const gennc_synapses *synapses = &sim->model->synapses[group];
     cpu_group *state = &((cpu_engine *)sim->engine)->groups[group];
     state->has_stale_columns = false;
-    if (synapses->wiring == GENNC_DENSE || !gennc_has_columns(sim->model, group)) return GENNC_OK;
+    if (synapses->wiring == GENNC_DENSE || !synapses->has_columns) return GENNC_OK;
 
     const cpu_route route = cpu_rows_of(sim, group);
     cpu_lines rows = {state->rows.start, route.lengths ? route.targets : state->rows.post,

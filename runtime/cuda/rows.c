@@ -162,8 +162,7 @@ gpu_task gpu_column_task(const gennc_sim *sim, uint32_t group_index, uint32_t st
 
 gennc_status gpu_make_columns(gennc_sim *sim, uint32_t group_index) {
     const gennc_synapses *group = &sim->model->synapses[group_index];
-    if (group->wiring == GENNC_DENSE || !gennc_has_columns(sim->model, group_index))
-        return GENNC_OK;
+    if (group->wiring == GENNC_DENSE || !group->has_columns) return GENNC_OK;
     gennc_columns *columns = &((gpu_engine *)sim->engine)->rows[group_index].columns;
     const uint64_t room = group->storage == GENNC_ROWS_PADDED ? sim->buffers[group->posts].elements
                                                               : sim->synapses[group_index].count;

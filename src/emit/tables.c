@@ -14,6 +14,7 @@ typedef struct {
     Text fields; // of the gennc_model
     Map sites;   // their initialisers, by span
     unsigned lists;
+    bool *has_columns; // of each synapse group
 } Tables;
 
 static const char *truth(bool value) {
@@ -158,6 +159,7 @@ static void print_storage(Tables *tables, const Group *group) {
     static const char *const storages[] = {"DENSE", "BITS", "SPARSE", "PADDED", "MADE", "DIAGONAL"};
     Text text = {.arena = tables->arena};
     text_append(&text, " .storage = GENNC_ROWS_%s,", storages[group->storage]);
+    if (tables->has_columns[group->index]) text_append(&text, " .has_columns = true,");
     if (group->bits) text_append(&text, " .bits = %u,", group->bits->index);
     if (strategy_is(group->bitmask, BITMASK_AS_ROWS)) text_append(&text, " .drops_repeats = true,");
     if (group->storage == ROWS_PADDED)
@@ -401,6 +403,15 @@ static void print_settings(Tables *tables) {
     text_blank_line(&tables->data);
 }
 
+static bool *find_columns(Arena *arena, const Program *program) {
+    bool *has_columns = arena_allocate(arena, program->network.synapses.count * sizeof(bool));
+    EACH (route, program->routes)
+        if (route->trigger == ON_POST)
+            has_columns[program->projections.items[route->projection]->members.items[0]->index] =
+                true;
+    return has_columns;
+}
+
 const char *emit_tables(Arena *arena, const Program *program) {
     Tables tables = {.arena = arena,
                      .program = program,
@@ -408,6 +419,7 @@ const char *emit_tables(Arena *arena, const Program *program) {
                      .data =
                          begin_file(arena, program, "the tables that describe it to the runtime"),
                      .out = {.arena = arena},
+                     .has_columns = find_columns(arena, program),
                      .fields = {.arena = arena, .depth = 1}};
     text_line(&tables.data, "#include \"gennc/%s.h\"",
               program->options.backend == BACKEND_CUDA ? "gpu" : "cpu");

@@ -110,8 +110,6 @@ static inline bool gennc_route_can_run(const gennc_model *model, const gennc_rou
            route->list < model->populations[gennc_route_origin(model, route)].lists;
 }
 
-// Whether some route goes along the group's columns.
-bool gennc_has_columns(const gennc_model *model, uint32_t group);
 // Keeps one synapse of each pair, in sorted rows.
 void gennc_drop_repeats(gennc_rows rows, uint32_t row_count);
 uint32_t gennc_longest_row(const uint64_t *start, uint32_t row_count);

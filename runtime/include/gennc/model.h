@@ -130,6 +130,7 @@ typedef struct {
     uint32_t bits, posts, row_lengths, diagonals;
     uint32_t has_changed; // a buffer: whether the last pass over padded rows rewired any
     bool drops_repeats;   // of one pair
+    bool has_columns;     // that some route goes along
     int32_t rebuild;      // GPU: `build`, in the code of a step
     uint32_t part_size;   // CPU: targets in each part, or 0 if parts are the engine's blocks
     uint32_t spike_count; // a buffer, if some pass counts the source's spikes
