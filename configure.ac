@@ -49,7 +49,8 @@ AC_DEFINE_UNQUOTED([MODEL_CSV_LIBS], ["$model_csv_libs"], [What a model that rea
 AC_ARG_ENABLE([sanitizers],
   [AS_HELP_STRING([--enable-sanitizers], [build gennc, its runtime and models with ASan and UBSan])])
 AS_IF([test "$enable_sanitizers" = yes],
-  [SANITIZE_FLAGS="-g -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all"])
+  [SANITIZE_FLAGS="-g -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all"
+   AC_DEFINE([SANITIZING], [1], [Defined in a build with ASan and UBSan.])])
 AC_SUBST([SANITIZE_FLAGS])
 AC_DEFINE_UNQUOTED([SANITIZE_FLAGS], ["$SANITIZE_FLAGS"], [Flags that models share with the runtime.])
 AM_CONDITIONAL([SANITIZING], [test "$enable_sanitizers" = yes])

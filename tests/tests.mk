@@ -23,6 +23,7 @@ tests_unit_unit_tests_LDADD = libcompiler.a libcpu.a libcsvreader.a libcore.a \
 	$(CHECK_LIBS) $(JANSSON_LIBS) -lcsv -lm
 
 include tests/simt/simt.mk
+include tests/fuzz/fuzz.mk
 
 # The cache of `gennc run` notices a change to the executor by this library's time.
 EXTRA_tests_simt_libsimt_a_DEPENDENCIES = $(tests_simt_libsimt_a_SOURCES) tests/simt/layout.ld

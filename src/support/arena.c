@@ -1,10 +1,21 @@
 // A bump allocator over a chain of zeroed blocks.
 #include "support/arena.h"
 
+#include "config.h"
+
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+// Under ASan, a poisoned gap follows each allocation.
+#ifdef SANITIZING
+#include <sanitizer/asan_interface.h>
+enum { GAP = 16 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes)
+enum { GAP = 0 };
+#endif
 
 enum { BLOCK_BYTES = 64 << 10, ALIGNMENT = alignof(max_align_t) };
 
@@ -54,12 +65,13 @@ void *arena_allocate(Arena *arena, size_t bytes) {
     if (bytes > PTRDIFF_MAX / 2) out_of_memory();
     if (bytes > BLOCK_BYTES / 8) return add_block(arena, bytes);
 
-    size_t padded = bytes ? (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
+    size_t padded = (bytes + !bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT + GAP;
     if (padded > arena->room) {
         arena->next = add_block(arena, BLOCK_BYTES);
         arena->room = BLOCK_BYTES;
     }
-    void *memory = arena->next;
+    char *memory = arena->next;
+    ASAN_POISON_MEMORY_REGION(memory + bytes, padded - bytes);
     arena->next += padded;
     arena->room -= padded;
     return memory;
