@@ -26,6 +26,8 @@ gennc_SOURCES = \
 	src/driver/generate.c \
 	src/driver/generate.h \
 	src/driver/main.c \
+	src/driver/make.c \
+	src/driver/make.h \
 	src/driver/options.c \
 	src/driver/options.h \
 	src/driver/package.c \
@@ -89,6 +91,7 @@ libcompiler_a_SOURCES = \
 	src/ir/constant.h \
 	src/ir/definition.c \
 	src/ir/definition.h \
+	src/ir/deferral.c \
 	src/ir/dendrites.c \
 	src/ir/elaborate.c \
 	src/ir/elaborator.h \
@@ -228,6 +231,7 @@ libcore_a_SOURCES = \
 libcpu_a_CFLAGS = $(runtime_cflags) -pthread
 libcpu_a_SOURCES = \
 	runtime/cpu/arguments.c \
+	runtime/cpu/backlog.c \
 	runtime/cpu/columns.c \
 	runtime/cpu/deliver.c \
 	runtime/cpu/digests.c \
@@ -349,9 +353,11 @@ include tests/tests.mk
 ## Benchmarks
 
 EXTRA_DIST += bootstrap CHANGELOG.md \
+	models/benchmarks/bench \
 	models/benchmarks/read_memory.c \
 	models/benchmarks/time-reductions \
 	models/benchmarks/time-workloads \
+	models/benchmarks/varied \
 	models/eprop/Makefile \
 	models/eprop/README.md \
 	models/eprop/classify.c \
