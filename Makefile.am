@@ -44,8 +44,10 @@ libcompiler_a_SOURCES = \
 	src/support/embedded.h \
 	src/support/file.c \
 	src/support/file.h \
+	src/support/limits.h \
 	src/support/map.c \
 	src/support/map.h \
+	src/support/render.c \
 	src/support/span.c \
 	src/support/spelling.c \
 	src/support/text.c \
@@ -63,6 +65,8 @@ libcompiler_a_SOURCES = \
 	src/parser/syntax.h \
 	src/parser/tokens.c \
 	src/parser/types.c \
+	src/parser/walk.c \
+	src/parser/walk.h \
 	src/ir/axes.c \
 	src/ir/batch_lanes.c \
 	src/ir/axes.h \
@@ -100,6 +104,12 @@ libcompiler_a_SOURCES = \
 	src/ir/histories.c \
 	src/ir/inline.c \
 	src/ir/inputs.c \
+	src/ir/lint/arithmetic.c \
+	src/ir/lint/lint.h \
+	src/ir/lint/models.c \
+	src/ir/lint/slips.c \
+	src/ir/lint/values.c \
+	src/ir/lint/wiring.c \
 	src/ir/lower.c \
 	src/ir/lower.h \
 	src/ir/lower_formulas.c \
@@ -123,6 +133,7 @@ libcompiler_a_SOURCES = \
 	src/ir/schedule.c \
 	src/ir/settings.c \
 	src/ir/simplify.c \
+	src/ir/size.c \
 	src/ir/storage.c \
 	src/ir/state.c \
 	src/ir/strategy.c \
@@ -131,6 +142,7 @@ libcompiler_a_SOURCES = \
 	src/ir/unroll.c \
 	src/ir/types.h \
 	src/ir/updates.c \
+	src/ir/value.c \
 	src/emit/c/kernels.c \
 	src/emit/c/folds.c \
 	src/emit/c/bands.c \
@@ -138,6 +150,7 @@ libcompiler_a_SOURCES = \
 	src/emit/c/synapses.c \
 	src/emit/c/updates.c \
 	src/emit/cuda/kernels.c \
+	src/emit/dot.c \
 	src/emit/emit.c \
 	src/emit/emit.h \
 	src/emit/explain.c \

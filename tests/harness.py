@@ -74,7 +74,8 @@ class Workspace:
     def run(self, source, *options, env=None):
         """Runs GDL text, or the model at a path."""
         model = source if isinstance(source, Path) else self.write("model.gdl", source).name
-        result = self("run", model, "--quiet", "--results=out", "--overwrite", *options, env=env)
+        options = ("--quiet", "--warnings=hide", "--results=out", "--overwrite", *options)
+        result = self("run", model, *options, env=env)
         assert result.stderr == ""
         files = sorted((self.folder / "out").glob("*.npy"))
         return Run(result.stdout, {file.stem: np.load(file) for file in files})

@@ -4,6 +4,7 @@
 // tolerance: 1e-3           relative, and absolute below 1; by default 1e-5
 // options: -D N=3           added to the command line
 ... // error: word, other    an error on this line has each of these words
+... // warning: word        likewise
 """
 
 import re
@@ -63,20 +64,24 @@ def check_values(gennc, case, *options):
     return stdout
 
 
-def check_errors(case, stderr):
-    """Errors are reported on the marked lines, and on no others."""
+def check_messages(case, stderr, severity):
+    """They are reported on the marked lines, and on no others. Returns how many lines there are."""
     reported = {}
-    for line, message in re.findall(rf"{re.escape(case.name)}:(\d+):\d+: error: (.*)", stderr):
+    for line, message in re.findall(rf"{re.escape(case.name)}:(\d+):\d+: {severity}: (.*)", stderr):
         reported[int(line)] = reported.get(int(line), "") + message
     marked = {
-        number: line.split("// error: ")[1].split(", ")
+        number: line.split(f"// {severity}: ")[1].split(", ")
         for number, line in enumerate(case.read_text().splitlines(), 1)
-        if "// error: " in line
+        if f"// {severity}: " in line
     }
-    assert marked
     assert reported.keys() == marked.keys(), stderr
     for number, words in marked.items():
         assert all(word in reported[number] for word in words), stderr
+    return len(marked)
+
+
+def check_errors(case, stderr):
+    assert check_messages(case, stderr, "error")
 
 
 @value_cases
@@ -109,6 +114,13 @@ def test_errors(gennc, case):
     result = gennc("check", case, status=1)
     assert result.stdout == ""
     check_errors(case, result.stderr)
+
+
+@cases("warnings")
+@pytest.mark.quick
+def test_warnings(gennc, case):
+    stderr = gennc("check", case).stderr
+    assert bool(check_messages(case, stderr, "warning")) == bool(stderr)
 
 
 @cases("faults", "regressions/faults")

@@ -13,8 +13,10 @@ static void process_model(Diagnostics *diagnostics, const Options *options) {
     Strings sources = {0};
     const Program *program = compile(diagnostics, &options->compile, &sources);
     if (!program) return;
+    fputs(diagnostics_render(diagnostics), stderr); // warnings come before the build and the run
     if (options->command == COMMAND_EXPLAIN) {
-        fputs(explain_program(diagnostics->arena, program), stdout);
+        fputs((options->draws ? draw_program : explain_program)(diagnostics->arena, program),
+              stdout);
         return;
     }
 
@@ -52,7 +54,7 @@ static int perform(Diagnostics *diagnostics, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    Diagnostics diagnostics = {.arena = arena_create()};
+    Diagnostics diagnostics = {.arena = arena_create(), .style = default_style()};
     int status = perform(&diagnostics, argc, argv);
     fputs(diagnostics_render(&diagnostics), stderr);
     arena_destroy(diagnostics.arena);

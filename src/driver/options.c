@@ -18,6 +18,11 @@ const char usage[] =
     "  --arch NAME               build for this processor, such as x86-64-v3 or sm_90\n"
     "                            (default: native)\n"
     "  --strategy DECISION=NAME  force one of the choices that explain shows\n"
+    "  --warnings show|hide|error\n"
+    "                            what to do about likely mistakes (default: show)\n"
+    "  --diagnostics text|color|json\n"
+    "                            the form of messages (default: color on a terminal)\n"
+    "  --dot                     with explain, print a graph for Graphviz\n"
     "\n"
     "Running:\n"
     "  --threads N               use N threads\n"
@@ -39,12 +44,25 @@ const char usage[] =
     "and honour CC, CFLAGS, LDFLAGS and NVCC.\n"
     "Exit status: 0, 1 for an error in the model or its data, 2 for wrong usage.\n";
 
-enum { OPERAND = 1, BACKEND = 256, ARCH, STRATEGY, FOR_PROGRAM, VERSION_OPTION };
+enum {
+    OPERAND = 1,
+    BACKEND = 256,
+    ARCH,
+    STRATEGY,
+    WARNINGS,
+    DIAGNOSTICS,
+    DOT,
+    FOR_PROGRAM,
+    VERSION_OPTION
+};
 
 static const struct option long_options[] = {
     {"backend", required_argument, NULL, BACKEND},
     {"arch", required_argument, NULL, ARCH},
     {"strategy", required_argument, NULL, STRATEGY},
+    {"warnings", required_argument, NULL, WARNINGS},
+    {"diagnostics", required_argument, NULL, DIAGNOSTICS},
+    {"dot", no_argument, NULL, DOT},
     {"threads", required_argument, NULL, FOR_PROGRAM},
     {"seed", required_argument, NULL, FOR_PROGRAM},
     {"results", required_argument, NULL, FOR_PROGRAM},
@@ -118,6 +136,18 @@ static bool take_backend(Reader *reader) {
            REFUSE(reader, "--backend takes `c` or `cuda`, not `%s`", optarg);
 }
 
+// The value is one of three words, in the order of their enum.
+static bool take_choice(Reader *reader, const char *option, const char *const words[static 3],
+                        unsigned *choice) {
+    for (unsigned i = 0; i < 3; i++) {
+        if (strcmp(optarg, words[i]) != 0) continue;
+        *choice = i;
+        return true;
+    }
+    return REFUSE(reader, "%s takes `%s`, `%s` or `%s`, not `%s`", option, words[0], words[1],
+                  words[2], optarg);
+}
+
 // The name goes into a Makefile, where other characters would have a meaning.
 static bool take_arch(Reader *reader) {
     static const char allowed[] =
@@ -157,6 +187,13 @@ static bool take_option(Reader *reader, int option, int long_index, const char *
     case BACKEND: return take_backend(reader);
     case ARCH: return take_arch(reader);
     case STRATEGY: return take_strategy(reader);
+    case WARNINGS:
+        return take_choice(reader, "--warnings", (const char *[]){"show", "hide", "error"},
+                           &reader->diagnostics->warning_policy);
+    case DIAGNOSTICS:
+        return take_choice(reader, "--diagnostics", (const char *[]){"text", "color", "json"},
+                           &reader->diagnostics->style);
+    case DOT: options->draws = true; return true;
     case FOR_PROGRAM: pass_to_program(reader, &long_options[long_index]); return true;
     case 'h': options->command = COMMAND_HELP; return true;
     case VERSION_OPTION: options->command = COMMAND_VERSION; return true;
@@ -207,6 +244,8 @@ static bool check_combination(Reader *reader) {
     if (options->command != COMMAND_RUN && options->program_arguments.count > 0)
         return REFUSE(reader, "%s is an option of `gennc run` and of the generated program",
                       options->program_arguments.items[0]);
+    if (options->draws && options->command != COMMAND_EXPLAIN)
+        return REFUSE(reader, "--dot is an option of `gennc explain`");
     if (shapes_rule && !dependencies->wanted)
         return REFUSE(reader, "-MF, -MT and -MP need -M or -MD");
     if (options->command == COMMAND_GENERATE)

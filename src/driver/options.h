@@ -27,6 +27,7 @@ typedef struct {
     CompileOptions compile;
     const char *folder; // -o
     const char *arch;
+    bool draws; // --dot
     DependencyOptions dependencies;
     Strings program_arguments; // for `run` to pass on
 } Options;

@@ -16,5 +16,7 @@ OutputFiles emit_sources(Arena *arena, const Program *program);
 
 // What `gennc explain` prints.
 const char *explain_program(Arena *arena, const Program *program);
+// What `gennc explain --dot` prints.
+const char *draw_program(Arena *arena, const Program *program);
 
 #endif

@@ -21,17 +21,15 @@ bool is_call_of(const Value *value, const char *name) {
 }
 
 Bound *instance_bound(const Instance *instance, const Member *member) {
-    size_t position = 0;
-    while (instance->definition->members.items[position] != member)
-        position++;
-    return &instance->bound[position];
+    return &instance->bound[member->position];
 }
 
 static Definition *find_model(Network *network, ModelKind kind, const Value *call) {
     Arena *arena = network->evaluator.arena;
     Diagnostics *diagnostics = network->evaluator.diagnostics;
     Definition *definition = map_get(&network->definitions[kind], call->text);
-    if (definition || network->evaluator.is_incomplete) return definition;
+    if (definition || network->evaluator.is_incomplete || is_lost(&network->evaluator, call->text))
+        return definition;
     report_error(diagnostics, call->span, "there is no %s `%s`", model_keyword(kind), call->text);
     Strings names = {0};
     if (kind == KIND_VAR_INIT) function_names(arena, &names);
@@ -67,7 +65,7 @@ static const Definition *find_definition(Network *network, ModelKind kind, const
     }
     Map *known = &network->definitions[kind];
     Definition *definition = find_model(network, kind, call);
-    if (!definition) return NULL;
+    if (!definition || definition->is_damaged) return NULL;
     // An initialiser is checked once for each type that it fills.
     if (kind == KIND_VAR_INIT) {
         const char *key = arena_format(evaluator->arena, "%s %s", call->text, type_tag(value_type));
@@ -79,7 +77,7 @@ static const Definition *find_definition(Network *network, ModelKind kind, const
         definition = map_get(known, key);
     }
     if (!definition->is_checked) check_model(network, definition, value_type);
-    return definition;
+    return definition->is_damaged ? NULL : definition;
 }
 
 void note_member(Binder *binder, const Member *member) {
@@ -182,8 +180,10 @@ static void bind_number(Binder *binder, const Member *member, Bound *bound) {
     if (is_varying_parameter(&value)) value = bind_varying_parameter(binder, member, &value);
     if (member->kind == MEMBER_DERIVED) bind_varying_derived(binder, member);
     // A formula's result is converted as by a cast.
-    if (member->kind == MEMBER_DERIVED && value.kind == VALUE_NUMBER && !type_is_real(type))
+    if (member->kind == MEMBER_DERIVED && value.kind == VALUE_NUMBER && !type_is_real(type)) {
+        warn_of_near_miss(binder->evaluator, &value);
         number_convert(value.number, type, &value.number);
+    }
     if (!value_as_number(binder->evaluator, &value, type, quoted_name(binder, member),
                          &bound->number)) {
         if (value.kind == VALUE_LIST || value.kind == VALUE_CALL)
@@ -193,10 +193,11 @@ static void bind_number(Binder *binder, const Member *member, Bound *bound) {
                 member_keyword(member->kind));
         value.kind = VALUE_ERROR;
     } else {
-        value = value_of_number(type_is_real(type)
-                                    ? number_from_real(TYPE_F64, number_as_real(value.number))
-                                    : bound->number,
-                                value.span);
+        const Number exact = number_from_real(TYPE_F64, number_as_real(value.number));
+        value.number =
+            value_of_number(type_is_real(type) ? exact : bound->number, value.span).number;
+        value.truncation = NULL;
+        value.is_written_real &= type_is_real(type);
     }
     scope_define(binder->arena, binder->scope, member->symbol->name, value);
 }
@@ -221,7 +222,8 @@ static void describe_operands(Binder *binder, const Term *term, Strings *facts, 
         describe_operands(binder, argument->value, facts, blamed);
 }
 
-static bool meets(Binder *binder, const Term *requirement) {
+// An unmet `require` is an error, and an unmet `expect` a warning.
+static bool meets(Binder *binder, const Term *requirement, bool is_required) {
     const Value value = evaluate(binder->evaluator, binder->scope, requirement);
     Number holds;
     if (!value_as_number(binder->evaluator, &value, TYPE_BOOL, "a requirement", &holds))
@@ -230,10 +232,11 @@ static bool meets(Binder *binder, const Term *requirement) {
     Strings facts = {0};
     Span blamed = binder->call->span;
     describe_operands(binder, requirement, &facts, &blamed);
-    report_error(binder->diagnostics, blamed, "`%s` requires `%s`, but %s",
-                 binder->instance->definition->name.text,
-                 span_text(binder->arena, requirement->span),
-                 facts.count ? join_strings(binder->arena, facts, " and ") : "that is false");
+    (is_required ? report_error : report_warning)(
+        binder->diagnostics, blamed, "`%s` %s `%s`, but %s",
+        binder->instance->definition->name.text, is_required ? "requires" : "expects",
+        span_text(binder->arena, requirement->span),
+        facts.count ? join_strings(binder->arena, facts, " and ") : "that is false");
     return false;
 }
 
@@ -255,7 +258,12 @@ static void bind_numbers(Binder *binder) {
         // One on many values is tested when they are known.
         Shape shape = {0};
         formula_varies(instance, *requirement, &shape);
-        all_met &= shape.axes || meets(binder, *requirement);
+        all_met &= shape.axes || meets(binder, *requirement, true);
+    }
+    EACH (expectation, definition->expectations) {
+        Shape shape = {0};
+        formula_varies(instance, *expectation, &shape);
+        if (all_met && !shape.axes) meets(binder, *expectation, false);
     }
     EACH (member, definition->members) {
         if ((*member)->kind != MEMBER_DERIVED) continue;

@@ -4,8 +4,6 @@
 
 #include "ir/network.h"
 
-enum { MAX_DELAY_STEPS = 65535 };
-
 // Checks all that does not depend on a group's arguments.
 void check_model(Network *network, Definition *definition, Type value_type);
 // formulas.c: the part of that which concerns defaults, derived members and requirements.

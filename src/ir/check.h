@@ -20,6 +20,7 @@ typedef struct {
     size_t scope_start; // where the innermost scope begins in `locals`
     Symbol *break_label, *continue_label;
     bool assigns_unknown_name;
+    bool gave_up; // at a limit
     size_t
         shared_locals; // those before it belong to a diagonal, and the code to one of its synapses
 

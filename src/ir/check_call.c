@@ -1,5 +1,5 @@
 // Type checking of calls: mathematics, random numbers, and the procedures that have effects.
-#include "ir/check.h"
+#include "ir/lint/lint.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,8 +18,10 @@ bool check_arity(Checker *checker, const Term *call, size_t arity) {
 }
 
 static Expr *argument(Checker *checker, const Term *call, size_t position, Type type) {
-    return expr_convert(checker->arena, check_value(checker, call->arguments.items[position].value),
-                        type);
+    const Term *term = call->arguments.items[position].value;
+    Expr *value = check_value(checker, term);
+    lint_conversion(checker, term, value, type);
+    return expr_convert(checker->arena, value, type);
 }
 
 static Expr *check_function(Checker *checker, const Term *call, const Function *function) {
@@ -32,9 +34,13 @@ static Expr *check_function(Checker *checker, const Term *call, const Function *
     }
     for (unsigned i = 0; i < function->arity; i++)
         if (types[i] == TYPE_ERROR) return arguments[i];
+    if (function == function_find("abs"))
+        lint_magnitude(checker, call->arguments.items[0].value, arguments[0]);
     function = function_resolve(function, types, checker->evaluator->scalar, &result);
-    for (unsigned i = 0; i < function->arity; i++)
+    for (unsigned i = 0; i < function->arity; i++) {
+        lint_conversion(checker, call->arguments.items[i].value, arguments[i], types[i]);
         arguments[i] = expr_convert(checker->arena, arguments[i], types[i]);
+    }
     return expr_call(checker->arena, function, result, arguments);
 }
 
@@ -110,6 +116,7 @@ static Expr *parameter(Checker *checker, const Term *call, size_t position, doub
     Expr *value =
         keep(checker, "parameter", check_value(checker, call->arguments.items[position].value));
     const Type type = type_is_real(value->type) ? value->type : TYPE_F64;
+    lint_conversion(checker, call->arguments.items[position].value, value, type);
     Expr *inside = expr_binary(
         arena, OP_AND, expr_binary(arena, OP_GREATER_EQUAL, value, expr_real(arena, type, least)),
         expr_binary(arena, OP_LESS_EQUAL, value, expr_real(arena, type, most)));

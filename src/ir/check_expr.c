@@ -1,5 +1,5 @@
 // Type checking of expressions.
-#include "ir/check.h"
+#include "ir/lint/lint.h"
 
 #include <string.h>
 
@@ -61,6 +61,7 @@ static Expr *apply_operator(Checker *checker, const Term *term, Expr *left, Expr
         report_real_operand(checker->diagnostics, term->focus, op, type_name(type));
         return expr_error(arena);
     }
+    lint_operation(checker, term, left, right);
     if ((op == OP_DIVIDE || op == OP_REMAINDER) && type_is_integer(type)) {
         right = keep(checker, "divisor", right);
         block_fault_if(arena, checker->block, expr_unary(arena, OP_NOT, right), term->focus,
@@ -133,6 +134,12 @@ static Expr *check_unary(Checker *checker, const Term *term) {
                           : check_value(checker, term->left));
 }
 
+static Expr *check_cast(Checker *checker, const Term *operand, Type type) {
+    Expr *value = check_value(checker, operand);
+    lint_cast(checker, operand, value, type);
+    return expr_convert(checker->arena, value, type);
+}
+
 static Expr *element_of(Checker *checker, const Member *array, Expr *index) {
     Arena *arena = checker->arena;
     if (index->type == TYPE_ERROR) return index;
@@ -185,12 +192,17 @@ static Expr *check_array_element(Checker *checker, const Term *term) {
 }
 
 // A constant list, indexed at run time, becomes an unnamed array that all its uses share.
-static const Member *table_for(Checker *checker, const Value *list, Name name, Type type) {
+static const Member *table_for(Checker *checker, const Value *list, Name name) {
     EACH (member, checker->definition->members)
         if ((*member)->table && (*member)->table->items.items == list->items.items) return *member;
+    const Type type = list_type(list, checker->evaluator->scalar);
+    const char *what = arena_format(checker->arena, "`%s`", name.text);
+    Dimensions shape = {0};
+    if (!value_flatten(checker->evaluator, list, type, what, &shape, &(Numbers){0})) return NULL;
     Member *table =
         definition_add_member(checker->arena, checker->definition, MEMBER_ARRAY, name, type);
     table->table = arena_copy(checker->arena, list, sizeof *list);
+    table->table_shape = shape;
     return table;
 }
 
@@ -203,12 +215,9 @@ static Expr *check_table_element(Checker *checker, const Value *list, Terms subs
                      value_description(list));
         return expr_error(arena);
     }
-    const Type type = list_type(list, checker->evaluator->scalar);
-    Dimensions shape = {0};
-    Numbers numbers = {0};
-    if (!value_flatten(checker->evaluator, list, type, arena_format(arena, "`%s`", name), &shape,
-                       &numbers))
-        return expr_error(arena);
+    const Member *table = table_for(checker, list, (Name){name, root->span});
+    if (!table) return expr_error(arena);
+    const Dimensions shape = table->table_shape;
     if (shape.count != subscripts.count) {
         report_error(checker->diagnostics, root->span, "this list takes %zu %s, not %zu",
                      shape.count, shape.count == 1 ? "index" : "indices", subscripts.count);
@@ -222,7 +231,6 @@ static Expr *check_table_element(Checker *checker, const Value *list, Terms subs
             flat ? expr_binary(arena, OP_ADD, expr_binary(arena, OP_MULTIPLY, flat, length), index)
                  : index;
     }
-    const Member *table = table_for(checker, list, (Name){name, root->span}, type);
     return keep(checker, "entry", element_of(checker, table, flat));
 }
 
@@ -330,7 +338,10 @@ static Expr *check_assignment(Checker *checker, const Term *term, bool is_used) 
     Expr *place = check_place(checker, term->left, term->op != OP_NONE, &path);
     if (place->type == TYPE_ERROR) return place;
     Expr *before = is_postfix && is_used ? keep(checker, "before", place) : place;
-    if (term->op != OP_NONE) value = apply_operator(checker, term, place, value);
+    if (term->op == OP_NONE)
+        lint_conversion(checker, term->right, value, place->type);
+    else
+        value = apply_operator(checker, term, place, value);
 
     if (names_clock(checker, term->left)) {
         block_effect(arena, checker->block, EFFECT_SET_TIME, expr_convert(arena, value, TYPE_F64),
@@ -390,7 +401,7 @@ static Expr *check_term(Checker *checker, const Term *term) {
     case TERM_ASSIGN:
     case TERM_POSTFIX: return check_assignment(checker, term, true);
     case TERM_CONDITIONAL: return check_conditional(checker, term);
-    case TERM_CAST: return expr_convert(arena, check_value(checker, term->left), written);
+    case TERM_CAST: return check_cast(checker, term->left, written);
     case TERM_CALL: return check_call(checker, term);
     case TERM_INDEX: return check_index(checker, term);
     case TERM_MEMBER: return check_group_read(checker, term, NULL);

@@ -147,6 +147,7 @@ static bool report_out_of_scope(Checker *checker, const Term *term) {
 }
 
 static void report_unknown(Checker *checker, const Term *term) {
+    if (is_lost(checker->evaluator, term->text)) return;
     const Builtin misplaced = builtin_named(modern_name(term));
     if (misplaced < BUILTIN_COUNT) {
         report_misplaced(checker, term->span, term->text, builtins[misplaced].places);
@@ -232,7 +233,7 @@ static bool may_read(Checker *checker, const Member *member, Span span) {
     } else if (permission == PERMIT_WRITE) {
         report_error(checker->diagnostics, span, "`%s` is %s, so it can only be assigned", name,
                      member->mode->name);
-    } else if (permission == PERMIT_REDUCE &&
+    } else if (permission == PERMIT_REDUCE && !is_lost(checker->evaluator, name) &&
                (member->assigning_pass < 0 || member->assigning_pass == checker->pass)) {
         report_error(checker->diagnostics, span,
                      "the result of the reduction into `%s` does not exist yet", name);

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { CANDIDATE_SIZE = 100 }; // what it takes to compile one, against an operand or operator
+
 static bool check_group_name(Checker *checker, const Term *term, GroupPath *path) {
     if (term->kind == TERM_NAME) {
         path->stem = term->text;
@@ -32,11 +34,10 @@ static const char *known_name(Arena *arena, const GroupPath *path) {
     return name;
 }
 
-// The condition under which the path stands for a name such as "S_2_5".
+// The condition under which the path stands for a name that starts with its stem: "S_2_5".
 static Expr *stands_for(Arena *arena, const GroupPath *path, const char *name) {
     Expr *never = expr_integer(arena, TYPE_BOOL, false);
     Expr *condition = expr_integer(arena, TYPE_BOOL, true);
-    if (strncmp(name, path->stem, strlen(path->stem)) != 0) return never;
     const char *rest = name + strlen(path->stem);
     EACH (index, path->indices) {
         if (rest[0] != '_' || !isdigit((unsigned char)rest[1])) return never;
@@ -52,8 +53,10 @@ static Expr *stands_for(Arena *arena, const GroupPath *path, const char *name) {
 }
 
 static bool find_family(Checker *checker, GroupPath *path) {
-    bool has_broken = checker->evaluator->is_incomplete;
+    if (checker->network->code_size > MAX_CODE_SIZE) return false;
+    bool has_broken = checker->evaluator->is_incomplete || is_lost(checker->evaluator, path->stem);
     EACH (group, checker->network->groups) {
+        if (strncmp((*group)->name, path->stem, strlen(path->stem)) != 0) continue;
         Expr *is_meant = stands_for(checker->arena, path, (*group)->name);
         if (expr_is_constant(is_meant, false)) continue;
         has_broken |= (*group)->state == GROUP_BROKEN;
@@ -62,7 +65,8 @@ static bool find_family(Checker *checker, GroupPath *path) {
     if (path->candidates.count == 0 && !has_broken)
         report_error(checker->diagnostics, path->span,
                      "no group in a family `%s` has a name of this form", path->stem);
-    return path->candidates.count > 0 && !has_broken;
+    return path->candidates.count > 0 && !has_broken &&
+           network_add_code(checker->network, CANDIDATE_SIZE * path->candidates.count, path->span);
 }
 
 bool check_group_path(Checker *checker, const Term *term, GroupPath *path) {

@@ -15,6 +15,10 @@ Expr *check_step(Checker *checker, const Term *call) {
     Arena *arena = checker->arena;
     const Term *term = call->arguments.items[0].value;
     Expr *count = keep(checker, "steps", check_count(checker, term, "the number of steps"));
+    if (count->kind == EXPR_CONSTANT && is_constant_term(checker, term)) {
+        const Value value = evaluate_quietly(checker->evaluator, checker->definition->scope, term);
+        warn_of_time_as_steps(checker->evaluator, &value, "the number of steps");
+    }
     block_fault_if(arena, checker->block,
                    expr_binary(arena, OP_LESS, count, expr_integer(arena, TYPE_I64, 0)), term->span,
                    "cannot take {0} steps", count, NULL);
@@ -28,8 +32,9 @@ Expr *check_update(Checker *checker, const Term *call) {
         call_host(checker->arena, checker->block, EFFECT_UPDATE, call->span, group->text, NULL);
         return no_value(checker);
     }
-    if (checker->evaluator->is_incomplete) return no_value(checker);
     const char *name = span_text(checker->arena, group->span);
+    if (checker->evaluator->is_incomplete || is_lost(checker->evaluator, name))
+        return no_value(checker);
     const Group *update = map_get(&checker->network->groups_by_name, name);
     if (group->kind == TERM_STRING) {
         report_error(checker->diagnostics, group->span, "an update group is named without quotes");
@@ -77,6 +82,7 @@ static bool look_up(Checker *checker, Group *group, const char *member, Readable
 
 static void report_unreadable(Checker *checker, const Group *group, const GroupPath *path) {
     const char *member = path->member;
+    if (is_lost(checker->evaluator, member)) return;
     const bool is_events = strcmp(member, "pre_events") == 0 || strcmp(member, "post_events") == 0;
     if (group->kind == GROUP_POPULATION ? strcmp(member, "spikes") == 0
                                         : group->kind == GROUP_SYNAPSES && is_events) {

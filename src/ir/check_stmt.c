@@ -1,5 +1,5 @@
 // Type checking of statements. All of C's loops and jumps become loops, regions and leaves.
-#include "ir/check.h"
+#include "ir/lint/lint.h"
 
 #include <string.h>
 
@@ -41,9 +41,18 @@ static Block check_nested(Checker *checker, const Statement *statement) {
     return block;
 }
 
+static bool has_room(Checker *checker, size_t count, int most, const char *what, Span span) {
+    if (count < (size_t)most) return true;
+    if (!checker->gave_up)
+        report_error(checker->diagnostics, span, "there may be %d %s, at most", most, what);
+    checker->gave_up = true;
+    return false;
+}
+
 static void check_declarator(Checker *checker, const Statement *statement,
                              const Declarator *declarator) {
     const Name name = declarator->name;
+    if (!has_room(checker, checker->locals.count, MAX_LOCALS, "locals in scope", name.span)) return;
     Symbol *local =
         new_local(checker, name.text, resolve_type(checker->evaluator, statement->type));
     local->declared = name.span;
@@ -53,6 +62,7 @@ static void check_declarator(Checker *checker, const Statement *statement,
     Expr *value = declarator->is_pointer ? check_pointer_value(checker, local, declarator->value)
                   : declarator->value    ? check_value(checker, declarator->value)
                                          : expr_integer(checker->arena, local->type, 0);
+    if (declarator->value) lint_conversion(checker, declarator->value, value, local->type);
     block_set(checker->arena, checker->block, STMT_DECLARE, local, value);
     for (size_t i = checker->scope_start; i < checker->locals.count; i++) {
         const Symbol *earlier = checker->locals.items[i];
@@ -148,6 +158,8 @@ static Cases check_cases(Checker *checker, const Statement *body, Type type) {
     EACH (item, body->statements) {
         if ((*item)->kind == STATEMENT_CASE) {
             checker->block = &unreachable;
+            if (!has_room(checker, cases.count, MAX_CASES, "cases in a switch", (*item)->span))
+                break;
             add_case(checker, &cases, *item, type);
             checker->block = &cases.items[cases.count - 1].body;
         } else {
@@ -236,6 +248,8 @@ static void check_jump(Checker *checker, const Statement *statement) {
 }
 
 static void check_statement(Checker *checker, const Statement *statement) {
+    checker->gave_up |= diagnostics_are_full(checker->diagnostics);
+    if (checker->gave_up) return;
     switch (statement->kind) {
     case STATEMENT_EXPRESSION: check_effect(checker, statement->value); break;
     case STATEMENT_DECLARATION:

@@ -1,4 +1,5 @@
 // The pipeline.
+#include "ir/lint/lint.h"
 #include "ir/program.h"
 
 #include <string.h>
@@ -11,6 +12,7 @@ Program *compile(Diagnostics *diagnostics, const CompileOptions *options, String
     if (!elaborate(&program->network, options, sources)) return NULL;
     check_network(&program->network);
     if (diagnostics->error_count > 0) return NULL;
+    lint_network(&program->network);
 
     plan_samples(program);
     choose_launch(program);
@@ -22,6 +24,7 @@ Program *compile(Diagnostics *diagnostics, const CompileOptions *options, String
     lower_updates(program);
     lower_run_block(program);
     lower_construction(program);
+    enforce_warnings(diagnostics);
     if (diagnostics->error_count > 0) return NULL;
 
     simplify_kernels(program);

@@ -3,11 +3,10 @@
 
 #include "ir/functions.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-
-enum { MAX_LIST_DEPTH = 32, MAX_LIST_EXTENT = 1 << 24 };
 
 Scope *scope_create(Arena *arena, Scope *parent) {
     return NEW(arena, Scope, .parent = parent);
@@ -35,9 +34,20 @@ void scope_names(Arena *arena, const Scope *scope, Strings *names) {
 }
 
 bool suggest(Diagnostics *diagnostics, const char *name, Strings candidates) {
+    if (diagnostics->errors.count > MOST_MESSAGES_SHOWN) return false;
     const char *closest = closest_name(name, candidates);
     if (closest) report_help(diagnostics, "did you mean `%s`?", closest);
     return closest != NULL;
+}
+
+bool is_lost(const Evaluator *evaluator, const char *name) {
+    if (evaluator->damage.words.count == 0) return false;
+    char *stem = arena_substring(evaluator->arena, name, strcspn(name, "["));
+    for (char *index; !map_get(&evaluator->damage.words, stem); *index = '\0') {
+        index = strrchr(stem, '_');
+        if (!index || !isdigit((unsigned char)index[1])) return false;
+    }
+    return true;
 }
 
 Type resolve_type(const Evaluator *evaluator, WrittenType written) {
@@ -48,130 +58,20 @@ Type resolve_type(const Evaluator *evaluator, WrittenType written) {
 
 static const Value failed = {.kind = VALUE_ERROR};
 
-Value value_of_number(Number number, Span span) {
-    if (number.type != TYPE_BOOL) number.type = type_is_real(number.type) ? TYPE_F64 : TYPE_I64;
-    return (Value){.kind = VALUE_NUMBER, .span = span, .number = number};
-}
-
-const char *value_description(const Value *value) {
-    static const char *const descriptions[] = {
-        [VALUE_ERROR] = "an error",    [VALUE_NUMBER] = "a number",
-        [VALUE_STRING] = "a string",   [VALUE_LIST] = "a list",
-        [VALUE_CALL] = "a model call", [VALUE_REFERENCE] = "a reference to a variable",
-        [VALUE_WORD] = "a name",
-    };
-    return descriptions[value->kind];
-}
-
-static void report_call(Evaluator *evaluator, const Value *call, const char *what) {
-    Diagnostics *diagnostics = evaluator->diagnostics;
-    Strings names = {0};
-    function_names(evaluator->arena, &names);
-    if (call->arguments.count > 0 && !call->arguments.items[0].name.text &&
-        closest_name(call->text, names) && !function_find(call->text))
-        report_error(diagnostics, call->span, "there is no function `%s`", call->text);
-    else
-        report_error(diagnostics, call->span, "%s must be a number, not a call of `%s`", what,
-                     call->text);
-    if (function_find(call->text))
-        report_help(diagnostics, "give the function its arguments in order, without names");
-    else if (strncmp(call->text, "gennrand", strlen("gennrand")) == 0)
-        report_help(diagnostics, "only code draws random numbers; for random first values, bind a "
-                                 "`var` to an initialiser such as `Uniform(min = 0, max = 1)`");
-    else
-        suggest(diagnostics, call->text, names);
-}
-
-bool value_is_number(Evaluator *evaluator, const Value *value, const char *what) {
-    if (value->kind == VALUE_CALL)
-        report_call(evaluator, value, what);
-    else if (value->kind != VALUE_NUMBER && value->kind != VALUE_ERROR)
-        report_error(evaluator->diagnostics, value->span, "%s must be a number, not %s", what,
-                     value_description(value));
-    return value->kind == VALUE_NUMBER;
-}
-
-bool value_as_number(Evaluator *evaluator, const Value *value, Type type, const char *what,
-                     Number *number) {
-    Diagnostics *diagnostics = evaluator->diagnostics;
-    if (!value_is_number(evaluator, value, what)) return false;
-    if (isnan(number_as_real(value->number))) {
-        report_error(diagnostics, value->span, "%s is not a number (NaN)", what);
-    } else if (!number_fits(value->number, type)) {
-        report_error(diagnostics, value->span, "%s is %s, which does not fit the type %s", what,
-                     number_text(evaluator->arena, value->number), type_name(type));
-    } else {
-        return number_convert(value->number, type, number);
-    }
-    return false;
-}
-
-bool value_as_count(Evaluator *evaluator, const Value *value, int64_t least, int64_t most,
-                    const char *what, int64_t *count) {
-    Number number;
-    if (!value_as_number(evaluator, value, TYPE_F64, what, &number)) return false;
-    const char *text = number_text(evaluator->arena, value->number);
-    if (number.real != trunc(number.real)) {
-        report_error(evaluator->diagnostics, value->span, "%s must be a whole number, but is %s",
-                     what, text);
-        report_help(evaluator->diagnostics, "round it with `rint(...)`");
-        return false;
-    }
-    const bool too_small = number.real < (double)least;
-    if (too_small || !number_convert(value->number, TYPE_I64, &number) || number.integer > most) {
-        report_error(evaluator->diagnostics, value->span, "%s must be at %s %" PRId64 ", but is %s",
-                     what, too_small ? "least" : "most", too_small ? least : most, text);
-        return false;
-    }
-    *count = number.integer;
-    return true;
-}
-
-static bool flatten(Evaluator *evaluator, const Value *value, Type type, const char *what,
-                    Dimensions shape, size_t depth, Numbers *numbers) {
-    if (depth == shape.count) {
-        Number number;
-        if (!value_as_number(evaluator, value, type, what, &number)) return false;
-        PUSH(evaluator->arena, *numbers, number);
-        return true;
-    }
-    if (value->kind == VALUE_ERROR) return false;
-    if (value->kind != VALUE_LIST || value->items.count != shape.items[depth]) {
-        report_error(evaluator->diagnostics, value->span,
-                     "the rows of %s differ: this should be a list of %" PRIu64 ", like the first",
-                     what, shape.items[depth]);
-        return false;
-    }
-    EACH (item, value->items)
-        if (!flatten(evaluator, item, type, what, shape, depth + 1, numbers)) return false;
-    return true;
-}
-
-Type list_type(const Value *list, Type real) {
-    if (list->kind == VALUE_NUMBER)
-        return type_is_real(list->number.type)       ? real
-               : number_fits(list->number, TYPE_I32) ? TYPE_I32
-                                                     : TYPE_I64;
-    Type type = TYPE_I32;
-    if (list->kind == VALUE_LIST)
-        EACH (item, list->items)
-            type = type_common(type, list_type(item, real));
-    return type;
-}
-
-bool value_flatten(Evaluator *evaluator, const Value *list, Type type, const char *what,
-                   Dimensions *shape, Numbers *numbers) {
-    for (const Value *level = list; level && level->kind == VALUE_LIST; level = level->items.items)
-        PUSH(evaluator->arena, *shape, level->items.count);
-    if (flatten(evaluator, list, type, what, *shape, 0, numbers)) return true;
-    numbers->count = 0;
-    return false;
-}
-
 const Term *path_root(const Term *path) {
     while (path->kind == TERM_INDEX)
         path = path->left;
     return path;
+}
+
+static const char *indexed_name(Evaluator *evaluator, Scope *scope, const char *stem,
+                                const Term *subscript, bool brackets) {
+    const Value value = evaluate(evaluator, scope, subscript);
+    int64_t index;
+    if (!value_as_count(evaluator, &value, 0, INT32_MAX, "an index in a name", &index) || !stem)
+        return NULL;
+    return arena_format(evaluator->arena, brackets ? "%s[%" PRId64 "]" : "%s_%" PRId64, stem,
+                        index);
 }
 
 static const char *path_name(Evaluator *evaluator, Scope *scope, const Term *path, bool brackets) {
@@ -181,12 +81,7 @@ static const char *path_name(Evaluator *evaluator, Scope *scope, const Term *pat
         return NULL;
     }
     const char *stem = path_name(evaluator, scope, path->left, brackets);
-    const Value value = evaluate(evaluator, scope, path->right);
-    int64_t index;
-    if (!value_as_count(evaluator, &value, 0, INT32_MAX, "an index in a name", &index) || !stem)
-        return NULL;
-    return arena_format(evaluator->arena, brackets ? "%s[%" PRId64 "]" : "%s_%" PRId64, stem,
-                        index);
+    return indexed_name(evaluator, scope, stem, path->right, brackets);
 }
 
 const char *evaluate_group_name(Evaluator *evaluator, Scope *scope, const Term *path) {
@@ -209,7 +104,7 @@ static Value read_constant(Evaluator *evaluator, Scope *scope, const char *name,
         report_help(evaluator->diagnostics, "name one of them, as in `%s[0]`", name);
         return failed;
     } else if (!evaluator->read_setting(evaluator, name, &value)) {
-        if (evaluator->lacks_file) return failed;
+        if (evaluator->lacks_file || is_lost(evaluator, name)) return failed;
         report_error(evaluator->diagnostics, span, "no constant `%s` has been defined here", name);
         Strings names = {0};
         scope_names(evaluator->arena, scope, &names);
@@ -223,25 +118,7 @@ static Value read_constant(Evaluator *evaluator, Scope *scope, const char *name,
     return value;
 }
 
-// Whether `path` names a member of a family, and does not index into one.
-static bool names_family_member(Evaluator *evaluator, Scope *scope, const Term *path) {
-    const Term *root = path_root(path);
-    const Constant *family = root->kind == TERM_NAME ? scope_find(scope, root->text) : NULL;
-    if (!family || !family->is_family) return false;
-    for (const Term *part = path->left; part != root; part = part->left) {
-        const char *name = evaluate_constant_name(evaluator, scope, part);
-        if (name && scope_find(scope, name)) return false;
-    }
-    return true;
-}
-
-static Value evaluate_index(Evaluator *evaluator, Scope *scope, const Term *term) {
-    if (names_family_member(evaluator, scope, term)) {
-        const char *name = evaluate_constant_name(evaluator, scope, term);
-        if (!name || (evaluator->is_incomplete && !scope_find(scope, name))) return failed;
-        return read_constant(evaluator, scope, name, term->span);
-    }
-    const Value list = evaluate(evaluator, scope, term->left);
+static Value index_list(Evaluator *evaluator, Scope *scope, const Term *term, Value list) {
     const Value position = evaluate(evaluator, scope, term->right);
     if (list.kind == VALUE_ERROR) return failed;
     if (list.kind != VALUE_LIST) {
@@ -261,6 +138,27 @@ static Value evaluate_index(Evaluator *evaluator, Scope *scope, const Term *term
     Value item = list.items.items[index];
     item.span = term->span;
     return item;
+}
+
+// Gives the value of a name under indices. While those lead through a family of constants and have
+// not reached a member, it gives the name so far as a VALUE_WORD.
+static Value follow_indices(Evaluator *evaluator, Scope *scope, const Term *term) {
+    const Constant *root = term->kind == TERM_NAME ? scope_find(scope, term->text) : NULL;
+    if (root && root->is_family) return (Value){.kind = VALUE_WORD, .text = term->text};
+    if (term->kind != TERM_INDEX) return evaluate(evaluator, scope, term);
+    const Value left = follow_indices(evaluator, scope, term->left);
+    if (left.kind != VALUE_WORD) return index_list(evaluator, scope, term, left);
+    const char *name = indexed_name(evaluator, scope, left.text, term->right, true);
+    if (!name) return failed;
+    return scope_find(scope, name) ? read_constant(evaluator, scope, name, term->span)
+                                   : (Value){.kind = VALUE_WORD, .text = name};
+}
+
+static Value evaluate_index(Evaluator *evaluator, Scope *scope, const Term *term) {
+    const Value value = follow_indices(evaluator, scope, term);
+    if (value.kind != VALUE_WORD) return value;
+    return evaluator->is_incomplete ? failed
+                                    : read_constant(evaluator, scope, value.text, term->span);
 }
 
 static bool is_operand(Evaluator *evaluator, const Value *value, Operator op) {
@@ -298,6 +196,19 @@ static Value report_undefined(Evaluator *evaluator, const Term *operation, int64
     return failed;
 }
 
+// Within integer arithmetic a dropped fraction is passed on. It matters once it meets a real.
+static const Term *follow_truncation(Evaluator *evaluator, const Term *term, const Value *left,
+                                     const Value *right) {
+    if (term->op < OP_ADD || term->op > OP_DIVIDE) return NULL;
+    const Value *inexact = left->truncation ? left : right;
+    if (type_is_real(left->number.type) || type_is_real(right->number.type)) {
+        warn_of_lost_fraction(evaluator, inexact);
+        return NULL;
+    }
+    if (term->op == OP_DIVIDE && left->number.integer % right->number.integer != 0) return term;
+    return inexact->truncation;
+}
+
 static Value apply(Evaluator *evaluator, const Term *term, Value left, Value right) {
     const Operator op = term->op;
     if (left.kind == VALUE_STRING && right.kind == VALUE_STRING &&
@@ -314,9 +225,11 @@ static Value apply(Evaluator *evaluator, const Term *term, Value left, Value rig
     Number a, b, result;
     number_convert(left.number, type, &a);
     number_convert(right.number, type, &b);
-    if (!overflows(op, a, b) && number_binary(op, a, b, &result))
-        return value_of_number(result, term->span);
-    return report_undefined(evaluator, term, b.integer);
+    if (overflows(op, a, b) || !number_binary(op, a, b, &result))
+        return report_undefined(evaluator, term, b.integer);
+    Value value = value_of_number(result, term->span);
+    value.truncation = follow_truncation(evaluator, term, &left, &right);
+    return value;
 }
 
 static Value truth(Evaluator *evaluator, Value value) {
@@ -365,6 +278,7 @@ static Value evaluate_cast(Evaluator *evaluator, Scope *scope, const Term *term)
     const Value operand = evaluate(evaluator, scope, term->left);
     if (!is_operand(evaluator, &operand, OP_NONE)) return failed;
     const Type type = resolve_constant_type(evaluator, term->type);
+    if (!type_is_real(type) && type != TYPE_BOOL) warn_of_near_miss(evaluator, &operand);
     Number result;
     if (number_convert(operand.number, type, &result)) return value_of_number(result, term->span);
     report_error(evaluator->diagnostics, term->span, "%s does not fit the type %s",
@@ -389,8 +303,11 @@ static Value call_function(Evaluator *evaluator, const Function *function, const
     }
     function = function_resolve(function, types, TYPE_F64, &type);
     bool defined = true;
-    for (unsigned i = 0; i < function->arity; i++)
+    for (unsigned i = 0; i < function->arity; i++) {
+        if (type_is_real(types[i]))
+            warn_of_lost_fraction(evaluator, call->arguments.items[i].value);
         defined &= number_convert(numbers[i], types[i], &numbers[i]);
+    }
     if (defined && function_fold(function, numbers, type, &result))
         return value_of_number(result, call->span);
     report_error(evaluator->diagnostics, call->span, "an argument of `%s` is out of range",
@@ -460,6 +377,7 @@ static Value evaluate_list(Evaluator *evaluator, Scope *scope, const Term *term)
 
 Value evaluate(Evaluator *evaluator, Scope *scope, const Term *term) {
     Value value;
+    evaluator->evaluations++;
     switch (term->kind) {
     case TERM_INTEGER:
         if (term->integer <= INT64_MAX)
@@ -470,9 +388,12 @@ Value evaluate(Evaluator *evaluator, Scope *scope, const Term *term) {
     case TERM_BOOLEAN:
         return value_of_number(number_from_integer(TYPE_BOOL, (int64_t)term->integer), term->span);
     case TERM_REAL:
-        return value_of_number(
+        value = value_of_number(
             number_from_real(term->type == WRITTEN_FLOAT ? TYPE_F32 : TYPE_F64, term->real),
             term->span);
+        value.is_written_real = !memchr(term->focus.source->text + term->focus.begin, 'e',
+                                        term->focus.end - term->focus.begin);
+        return value;
     case TERM_STRING: return (Value){.kind = VALUE_STRING, .span = term->span, .text = term->text};
     case TERM_NAME: return read_constant(evaluator, scope, term->text, term->span);
     case TERM_LIST: return evaluate_list(evaluator, scope, term);
@@ -482,7 +403,9 @@ Value evaluate(Evaluator *evaluator, Scope *scope, const Term *term) {
         if (value.number.type == TYPE_BOOL) value.number.type = TYPE_I64;
         if (term->op == OP_NEGATE && number_same(value.number, number_lowest(TYPE_I64)))
             return report_undefined(evaluator, term, -1);
-        return value_of_number(number_unary(term->op, value.number), term->span);
+        value.number = value_of_number(number_unary(term->op, value.number), term->span).number;
+        value.span = term->span;
+        return value;
     case TERM_BINARY: return evaluate_binary(evaluator, scope, term);
     case TERM_ASSIGN:
     case TERM_POSTFIX: return evaluate_assignment(evaluator, scope, term);
@@ -496,4 +419,13 @@ Value evaluate(Evaluator *evaluator, Scope *scope, const Term *term) {
     case TERM_MEMBER: return evaluate_reference(evaluator, scope, term);
     }
     return failed;
+}
+
+Value evaluate_quietly(Evaluator *evaluator, Scope *scope, const Term *term) {
+    Diagnostics *heard = evaluator->diagnostics;
+    Diagnostics unheard = {.arena = evaluator->arena, .warning_policy = WARNINGS_HIDE};
+    evaluator->diagnostics = &unheard;
+    const Value value = evaluate(evaluator, scope, term);
+    evaluator->diagnostics = heard;
+    return value;
 }

@@ -3,6 +3,7 @@
 #define GENNC_IR_CONSTANT_H
 
 #include "ir/types.h"
+#include "parser/parse.h"
 
 typedef enum {
     VALUE_ERROR,  // already reported
@@ -31,6 +32,8 @@ struct Value {
     const char *member;       // of a reference: "V" or "psm.V"
     const Source *written_in; // of a call; the span moves to each use of a constant
     size_t depth, extent;     // of a list: how far it nests, and its entries at all levels
+    const Term *truncation;   // an integer division that dropped a fraction on the way to a number
+    bool is_written_real;     // a number with a decimal point, and not the result of arithmetic
     union {
         Values items;
         Arguments arguments;
@@ -67,7 +70,12 @@ struct Evaluator {
     // An error has cut declarations out, so a name that is missing may be one of theirs: a group's,
     // a model's or a family member's, and if a whole file is lost, any constant's too.
     bool is_incomplete, lacks_file;
+    Damage damage;
+    size_t evaluations, listed; // terms worked out, and the entries of lists flattened, so far
 };
+
+// Whether a syntax error has cut out text that mentions the name, or the family that it is of.
+bool is_lost(const Evaluator *evaluator, const char *name);
 
 Type resolve_type(const Evaluator *evaluator, WrittenType written);
 // In a constant, `scalar` and `timepoint` are doubles.
@@ -75,6 +83,8 @@ Type resolve_constant_type(const Evaluator *evaluator, WrittenType written);
 
 Value value_of_number(Number number, Span span);
 Value evaluate(Evaluator *evaluator, Scope *scope, const Term *term);
+// For warnings: an error gives VALUE_ERROR, and is not reported.
+Value evaluate_quietly(Evaluator *evaluator, Scope *scope, const Term *term);
 // The name outside GDL of a group written `S[i][j]`, or NULL after an error.
 const char *evaluate_group_name(Evaluator *evaluator, Scope *scope, const Term *path);
 // The name "K[2][5]" of a constant written `K[i][j]`, or NULL after an error.
@@ -91,6 +101,11 @@ bool value_as_number(Evaluator *evaluator, const Value *value, Type type, const 
                      Number *number);
 bool value_as_count(Evaluator *evaluator, const Value *value, int64_t least, int64_t most,
                     const char *what, int64_t *count);
+
+// Warnings, for a number that is about to be used as a real, cut to an integer, or count steps.
+void warn_of_lost_fraction(Evaluator *evaluator, const Value *value);
+void warn_of_near_miss(Evaluator *evaluator, const Value *value);
+void warn_of_time_as_steps(Evaluator *evaluator, const Value *value, const char *what);
 
 typedef LIST(uint64_t) Dimensions;
 typedef LIST(Number) Numbers;

@@ -123,9 +123,7 @@ Axes member_axes(const Definition *definition, const Member *member, Axes owner)
 }
 
 Member *definition_member(const Definition *definition, const char *name) {
-    EACH (member, definition->members)
-        if (!(*member)->table && strcmp((*member)->symbol->name, name) == 0) return *member;
-    return NULL;
+    return map_get(&definition->members_by_name, name);
 }
 
 Members synapse_members(Arena *arena, const Definition *definition) {
@@ -193,7 +191,8 @@ Symbol *definition_symbol(Arena *arena, Definition *definition, SymbolKind kind,
 
 Member *definition_add_member(Arena *arena, Definition *definition, MemberKind kind, Name name,
                               Type type) {
-    Member *member = NEW(arena, Member, .kind = kind, .assigning_pass = -1);
+    Member *member = NEW(arena, Member, .kind = kind, .position = definition->members.count,
+                         .assigning_pass = -1);
     member->symbol = definition_symbol(arena, definition, SYMBOL_OUTER, name.text, type);
     member->symbol->declared = name.span;
     if (kind == MEMBER_ARRAY || kind == MEMBER_ARRAY_REF) {
@@ -301,6 +300,7 @@ static void check_member(Evaluator *evaluator, Definition *definition, const Mem
     if (!has_kind) kind = MEMBER_VAR;
     Member *member = definition_add_member(evaluator->arena, definition, kind, name,
                                            resolve_type(evaluator, syntax->type));
+    map_put(evaluator->arena, &definition->members_by_name, name.text, member);
     member->value = syntax->value;
     member->written_type = syntax->type;
     if (!has_kind) {
@@ -338,7 +338,8 @@ static void suggest_part(Evaluator *evaluator, ModelKind kind, const char *name)
 static void check_part_name(Evaluator *evaluator, const Definition *definition, Name name,
                             bool is_block, Map *seen) {
     Diagnostics *diagnostics = evaluator->diagnostics;
-    if (!is_block && strcmp(name.text, "require") == 0) return;
+    if (!is_block && (strcmp(name.text, "require") == 0 || strcmp(name.text, "expect") == 0))
+        return;
     const Part *part = find_part(definition->kind, name.text);
     const Span *earlier = map_get(seen, name.text);
     if (!part) {
@@ -376,6 +377,8 @@ static void read_settings(Evaluator *evaluator, Definition *definition) {
     EACH (setting, definition->syntax->settings) {
         if (strcmp(setting->name.text, "require") == 0)
             PUSH(evaluator->arena, definition->requirements, setting->value);
+        if (strcmp(setting->name.text, "expect") == 0)
+            PUSH(evaluator->arena, definition->expectations, setting->value);
         if (strcmp(setting->name.text, "mean_row_length") == 0)
             definition->mean_row_length = setting->value;
         if (strcmp(setting->name.text, "max_row_length") == 0)
@@ -442,6 +445,13 @@ void check_definition(Evaluator *evaluator, Definition *definition, Type value_t
     definition->is_checked = true;
     Checker checker = checker_create(evaluator, definition);
     definition->builtins[BUILTIN_VALUE]->type = value_type;
+    if (syntax->members.count > MAX_MEMBERS) {
+        report_error(evaluator->diagnostics, definition->name.span,
+                     "a model may have %d members, at most", MAX_MEMBERS);
+        report_help(evaluator->diagnostics, "keep a series of values in an `array`");
+        definition->is_damaged = true;
+        return;
+    }
     EACH (member, syntax->members)
         check_member(evaluator, definition, member);
 
@@ -456,7 +466,8 @@ void check_definition(Evaluator *evaluator, Definition *definition, Type value_t
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (parts[i].kind == definition->kind) check_part(&checker, &parts[i]);
     // A misspelt name would also look like a missing part or assignment.
-    if (!has_all_parts) return;
+    if (!has_all_parts || definition->is_damaged) return;
     check_parts_present(evaluator->diagnostics, definition);
-    if (!checker.assigns_unknown_name) check_results_assigned(evaluator->diagnostics, definition);
+    if (!checker.assigns_unknown_name && !checker.gave_up)
+        check_results_assigned(evaluator->diagnostics, definition);
 }

@@ -120,12 +120,14 @@ typedef enum {
 
 typedef struct {
     MemberKind kind;
+    size_t position;  // among its definition's
     const Mode *mode; // of a variable or a reference
     Symbol *symbol;
     WrittenType written_type;
     Symbol *length;     // of an array
     const Term *value;  // the default, or a derived member's formula
     const Value *table; // the constant list that code indexes through this unnamed array
+    Dimensions table_shape;
     bool is_allocated;  // by host_init
     Span first_added;   // through atomic_add_NAME
     bool is_faulty;     // its declaration has had an error, so binding leaves it alone
@@ -148,10 +150,13 @@ typedef struct {
     const Declaration *syntax;
     Scope *scope;
     bool is_checked;
+    bool is_damaged; // by a syntax error, so that only what is left of its code is checked
+    size_t size;     // see size.c
 
     Members members;
+    Map members_by_name;
     LIST(Code) code;
-    Terms requirements;
+    Terms requirements, expectations;
     const Term *mean_row_length, *max_row_length, *kernel_size;
     bool auto_refractory;
     Symbol *builtins[BUILTIN_COUNT];

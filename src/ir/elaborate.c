@@ -1,15 +1,13 @@
 // Elaboration: reads imports, evaluates constants, unrolls `for` and `if`, and leaves
 // a flat list of definitions and drafted groups.
 #include "ir/elaborator.h"
-#include "parser/parse.h"
+#include "ir/lint/lint.h"
 #include "support/embedded.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { MAX_ITERATIONS = 1000000, MAX_GROUPS = 100000, MAX_IMPORT_DEPTH = 64 };
 
 static void elaborate_all(Elaborator *elaborator, Scope *scope, Declarations declarations);
 
@@ -27,12 +25,22 @@ static bool is_new_constant(Elaborator *elaborator, const Scope *scope, const ch
     return !earlier;
 }
 
+// A constant such as `N / 5` is a count, and `i / 4` a row, even where they are later used as
+// reals.
+static bool keeps_truncation(const Scope *scope, const Value *value) {
+    const Term *division = value->truncation;
+    if (!division) return false;
+    if (division->left->kind == TERM_INTEGER && division->right->kind == TERM_INTEGER) return true;
+    return value->number.integer == 0 && !scope->parent;
+}
+
 static void elaborate_const(Elaborator *elaborator, Scope *scope, const Declaration *declaration) {
     Evaluator *evaluator = &elaborator->network->evaluator;
     const Term *path = declaration->name, *root = path_root(path);
     const char *name = evaluate_constant_name(evaluator, scope, path);
     Value value = evaluate(evaluator, scope, declaration->value);
     if (!name) return;
+    if (!keeps_truncation(scope, &value)) value.truncation = NULL;
     if (path != root) {
         scope = elaborator->top;
         const Constant *family = scope_find(scope, root->text);
@@ -48,7 +56,8 @@ static void elaborate_const(Elaborator *elaborator, Scope *scope, const Declarat
 
 static bool holds(Elaborator *elaborator, Scope *scope, const Term *term, bool *result) {
     Evaluator *evaluator = &elaborator->network->evaluator;
-    const Value value = evaluate(evaluator, scope, term);
+    Value value = evaluate(evaluator, scope, term);
+    value.truncation = NULL;
     Number number;
     if (!value_as_number(evaluator, &value, TYPE_F64, "a condition", &number)) return false;
     *result = number_is_true(number);
@@ -79,13 +88,25 @@ static bool declare_counters(Elaborator *elaborator, Scope *scope, const Declara
 }
 
 static bool is_within_limits(Elaborator *elaborator, const Declaration *loop) {
-    const bool too_long = ++elaborator->iterations > MAX_ITERATIONS;
-    if (!too_long && elaborator->network->groups.count <= MAX_GROUPS) return true;
-    report_error(elaborator->diagnostics, loop->keyword.span,
-                 "this loop goes past the limit of %d %s in a model",
-                 too_long ? MAX_ITERATIONS : MAX_GROUPS, too_long ? "iterations" : "groups");
-    elaborator->gave_up = true;
-    return false;
+    const Network *network = elaborator->network;
+    const struct {
+        size_t count;
+        int most;
+        const char *what;
+    } limits[] = {
+        {++elaborator->iterations, MAX_ITERATIONS, "iterations"},
+        {network->groups.count, MAX_GROUPS, "groups"},
+        {elaborator->declarations, MAX_DECLARATIONS, "declarations"},
+        {network->evaluator.evaluations, MAX_EVALUATIONS, "operands and operators worked out"},
+    };
+    for (size_t i = 0; i < COUNT_OF(limits) && !elaborator->gave_up; i++) {
+        elaborator->gave_up = limits[i].count > (size_t)limits[i].most;
+        if (elaborator->gave_up)
+            report_error(elaborator->diagnostics, loop->keyword.span,
+                         "this loop goes past the limit of %d %s in a model", limits[i].most,
+                         limits[i].what);
+    }
+    return !elaborator->gave_up;
 }
 
 // Returns whether it ran to its end. It stops at an error, which later rounds would repeat.
@@ -127,11 +148,11 @@ static Scope *with_counters_fixed(Arena *arena, Scope *scope) {
 
 static void elaborate_definition(Elaborator *elaborator, Scope *scope, const Declaration *syntax) {
     Network *network = elaborator->network;
-    Definition *definition =
-        NEW(elaborator->arena, Definition, .syntax = syntax,
-            .scope = with_counters_fixed(elaborator->arena, scope),
-            .name = {evaluate_group_name(&network->evaluator, scope, syntax->name),
-                     syntax->name->span});
+    Definition *definition = NEW(
+        elaborator->arena, Definition, .syntax = syntax,
+        .scope = with_counters_fixed(elaborator->arena, scope),
+        .name = {evaluate_group_name(&network->evaluator, scope, syntax->name), syntax->name->span},
+        .is_damaged = is_damaged(&network->evaluator.damage, syntax->span));
     if (!definition->name.text || !model_kind_named(syntax->keyword.text, &definition->kind))
         return;
     Map *known = &network->definitions[definition->kind];
@@ -147,7 +168,8 @@ static void elaborate_definition(Elaborator *elaborator, Scope *scope, const Dec
 }
 
 static Value evaluate_model_call(Evaluator *evaluator, Scope *scope, const Term *term) {
-    if (term->kind != TERM_NAME || scope_find(scope, term->text) || evaluator->lacks_file)
+    if (term->kind != TERM_NAME || scope_find(scope, term->text) || evaluator->lacks_file ||
+        is_lost(evaluator, term->text))
         return evaluate(evaluator, scope, term);
     report_error(evaluator->diagnostics, term->span,
                  "expected a call of a model, but `%s` has no parentheses and is not a constant",
@@ -219,10 +241,14 @@ static void elaborate_run(Elaborator *elaborator, Scope *scope, const Declaratio
 }
 
 static void elaborate_source(Elaborator *elaborator, Scope *scope, const Source *source) {
-    const size_t errors = elaborator->diagnostics->error_count;
-    const Declarations declarations = parse_file(elaborator->diagnostics, source);
-    // What a syntax error cut out would be reported again as missing.
-    elaborator->gave_up |= errors != elaborator->diagnostics->error_count;
+    Damage *damage = &elaborator->network->evaluator.damage;
+    const Declarations declarations = parse_file(elaborator->diagnostics, source, damage);
+    EACH (declaration, declarations) {
+        if (!source->built_in) lint_syntax(elaborator->diagnostics, *declaration);
+        damage->is_total |=
+            (*declaration)->kind == DECLARE_MODEL && is_damaged(damage, (*declaration)->span);
+    }
+    elaborator->gave_up |= damage->is_total;
     PUSH(elaborator->arena, elaborator->open_files, declarations);
     elaborate_all(elaborator, scope, declarations);
     elaborator->open_files.count--;
@@ -256,6 +282,9 @@ const char *path_beside(Arena *arena, const Source *source, const char *path) {
 }
 
 static void elaborate_import(Elaborator *elaborator, const Term *name) {
+    const char *place = arena_format(elaborator->arena, "%p", (const void *)name);
+    if (map_get(&elaborator->imports, place)) return; // in a loop
+    map_put(elaborator->arena, &elaborator->imports, place, elaborator);
     if (elaborator->open_files.count > MAX_IMPORT_DEPTH) {
         report_error(elaborator->diagnostics, name->span, "imports nest more than %d deep",
                      MAX_IMPORT_DEPTH);
@@ -272,6 +301,13 @@ static void elaborate_import(Elaborator *elaborator, const Term *name) {
 
 static void elaborate_declaration(Elaborator *elaborator, Scope *scope, const Declaration *syntax) {
     Evaluator *evaluator = &elaborator->network->evaluator;
+    // Without one of its settings, a group would draw errors that are not its own.
+    const bool has_settings = syntax->kind >= DECLARE_POPULATION && syntax->kind <= DECLARE_RECORD;
+    if (has_settings && is_damaged(&evaluator->damage, syntax->span)) {
+        lose_words(elaborator->arena, &evaluator->damage, syntax->span);
+        return;
+    }
+    elaborator->declarations += syntax->kind != DECLARE_FOR && syntax->kind != DECLARE_IF;
     switch (syntax->kind) {
     case DECLARE_MODEL: elaborate_model(elaborator, scope, syntax); break;
     case DECLARE_IMPORT: elaborate_import(elaborator, syntax->value); break;
@@ -296,8 +332,10 @@ static void elaborate_declaration(Elaborator *elaborator, Scope *scope, const De
 }
 
 static void elaborate_all(Elaborator *elaborator, Scope *scope, Declarations declarations) {
-    EACH (declaration, declarations)
+    EACH (declaration, declarations) {
+        elaborator->gave_up |= diagnostics_are_full(elaborator->diagnostics);
         if (!elaborator->gave_up) elaborate_declaration(elaborator, scope, *declaration);
+    }
 }
 
 bool elaborate(Network *network, const CompileOptions *options, Strings *sources) {
@@ -317,5 +355,5 @@ bool elaborate(Network *network, const CompileOptions *options, Strings *sources
     elaborate_file(&elaborator, options->model_path, (Span){0});
     if (elaborator.gave_up) return false;
     finish_settings(&elaborator);
-    return true;
+    return check_code_size(network);
 }

@@ -19,12 +19,13 @@ typedef struct {
     const CompileOptions *options;
     Strings *sources;
     Scope *top;
-    Map files; // by real path
+    Map files;   // by real path
+    Map imports; // that have been met
     LIST(Define) defines;
     LIST(Declarations) open_files;
     const Declaration *model;
     enum { UNSETTLED, DEFAULTED, GIVEN } settings[SETTING_COUNT];
-    size_t iterations;
+    size_t iterations, declarations;
     bool gave_up;
 } Elaborator;
 

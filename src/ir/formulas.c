@@ -9,7 +9,7 @@ typedef struct {
     const Definition *definition;
     const Member *owner; // NULL for a setting
     Stage stage;
-    Scope *scope; // holds the members that it may use, with values unknown
+    Scope *scope; // holds the members that it uses, with values unknown
 } Formula;
 
 static Stage stage_of(const Member *member) {
@@ -50,9 +50,13 @@ static bool check_operand(const Formula *formula, const Term *name) {
     if (!member || (member == formula->owner && has_value))
         return has_value || evaluate(formula->evaluator, formula->scope, name).kind != VALUE_ERROR;
     if (member->is_faulty) return false;
-    if (is_known_first(formula, member)) return true;
-    report_unavailable(formula, member, name->span);
-    return false;
+    if (!is_known_first(formula, member)) {
+        report_unavailable(formula, member, name->span);
+        return false;
+    }
+    scope_define(formula->evaluator->arena, formula->scope, name->text,
+                 (Value){.kind = VALUE_ERROR});
+    return true;
 }
 
 // Evaluation would miss the names in an operand that a parameter's value rules out.
@@ -77,9 +81,6 @@ static Scope *unknown_operands(const Formula *formula) {
         scope_define(arena, scope, "num_pre", unknown);
         scope_define(arena, scope, "num_post", unknown);
     }
-    EACH (member, formula->definition->members)
-        if (is_known_first(formula, *member))
-            scope_define(arena, scope, (*member)->symbol->name, unknown);
     return scope;
 }
 
@@ -111,6 +112,14 @@ static bool is_sound(Network *network, const Definition *definition, const Membe
     return errors == evaluator->diagnostics->error_count;
 }
 
+static Terms sound_conditions(Network *network, const Definition *definition, Terms conditions) {
+    Terms sound = {0};
+    EACH (condition, conditions)
+        if (is_sound(network, definition, NULL, STAGE_REQUIREMENT, *condition))
+            PUSH(network->evaluator.arena, sound, *condition);
+    return sound;
+}
+
 void check_formulas(Network *network, Definition *definition) {
     EACH (item, definition->members) {
         Member *member = *item;
@@ -118,11 +127,8 @@ void check_formulas(Network *network, Definition *definition) {
             member->is_faulty =
                 !is_sound(network, definition, member, stage_of(member), member->value);
     }
-    Terms sound = {0};
-    EACH (requirement, definition->requirements)
-        if (is_sound(network, definition, NULL, STAGE_REQUIREMENT, *requirement))
-            PUSH(network->evaluator.arena, sound, *requirement);
-    definition->requirements = sound;
+    definition->requirements = sound_conditions(network, definition, definition->requirements);
+    definition->expectations = sound_conditions(network, definition, definition->expectations);
     if (definition->mean_row_length &&
         !is_sound(network, definition, NULL, STAGE_LAST, definition->mean_row_length))
         definition->mean_row_length = NULL;

@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_NEURONS = 2000000000 };
-
 void check_settings(Network *network, Arguments settings, const char *owner,
                     const char *const *names) {
     Diagnostics *diagnostics = network->evaluator.diagnostics;
@@ -37,8 +35,10 @@ static uint32_t count_setting(Network *network, const Group *group, const char *
     const Value *value = find_argument(group->draft.settings, name);
     int64_t count = least;
     if (!value) return 0;
-    value_as_count(&network->evaluator, value, least, most,
-                   arena_format(network->evaluator.arena, "`%s`", name), &count);
+    const char *what = arena_format(network->evaluator.arena, "`%s`", name);
+    if (value_as_count(&network->evaluator, value, least, most, what, &count) &&
+        strstr(name, "steps"))
+        warn_of_time_as_steps(&network->evaluator, value, what);
     return (uint32_t)count;
 }
 

@@ -1,12 +1,14 @@
 // Lowers the formulas that use varying parameters. They keep a constant's arithmetic, in doubles
 // and 64-bit integers.
 #include "ir/lower.h"
+#include "parser/walk.h"
 
 typedef struct {
     Frame *frame;
     Arena *arena;
     Evaluator *evaluator;
     Expr *is_reached; // false in an operand that `?:`, `&&` or `||` leaves out
+    Expr **derived;   // by position, those members that have been worked out
 } Translation;
 
 static Expr *translate(Translation at, const Term *term);
@@ -29,16 +31,20 @@ static void fault_if(Translation at, Expr *condition, Span span, const char *mes
     inline_checks(at.frame, check, &at.frame->lowering->body);
 }
 
-// A derived member is worked out again, since its buffer holds a rounded value.
+static Expr *translate_constant(Translation at, Scope *scope, const Term *term) {
+    const Value value = evaluate(at.evaluator, scope, term);
+    return value_is_number(at.evaluator, &value, "this operand")
+               ? expr_constant(at.arena, value.number)
+               : expr_error(at.arena);
+}
+
 static Expr *translate_name(Translation at, const Term *name) {
     const Member *member = definition_member(at.frame->instance->definition, name->text);
     if (member->kind == MEMBER_PARAM)
         return widened(at.arena, frame_meaning(at.frame, member->symbol));
-    Expr *value = translate(at, member->value);
-    const Type type = member->symbol->type;
-    value = widened(at.arena, expr_convert(at.arena, value, type_is_real(type) ? TYPE_F64 : type));
-    return expr_symbol(
-        at.arena, declare_local(at.frame->lowering, &at.frame->lowering->body, name->text, value));
+    if (at.derived[member->position]) return at.derived[member->position];
+    // In its own formula, a member's name is that of a constant.
+    return translate_constant(at, at.frame->instance->definition->scope, name);
 }
 
 static Expr *translate_operation(Translation at, const Term *term) {
@@ -122,12 +128,8 @@ static Expr *translate_entry(Translation at, const Term *term) {
 
 static Expr *translate(Translation at, const Term *term) {
     const Instance *instance = at.frame->instance;
-    if (!formula_varies(instance, term, &(Shape){0})) {
-        const Value value = evaluate(at.evaluator, instance->scope, term);
-        return value_is_number(at.evaluator, &value, "this operand")
-                   ? expr_constant(at.arena, value.number)
-                   : expr_error(at.arena);
-    }
+    if (!formula_varies(instance, term, &(Shape){0}))
+        return translate_constant(at, instance->scope, term);
     const Function *function = term->kind == TERM_CALL ? function_find(term->text) : NULL;
     if (function && function->arity == term->arguments.count)
         return translate_call(at, function, term);
@@ -159,8 +161,44 @@ static Translation begin(Program *program, const Instance *instance, const char 
     Lowering *lowering = lowering_begin(
         program, KERNEL_UPDATE, arena_format(arena, "%s_%s", verb, instance->definition->name.text),
         name, shape);
-    return (Translation){frame_create(lowering, instance), arena, &program->network.evaluator,
-                         expr_integer(arena, TYPE_BOOL, true)};
+    return (Translation){
+        frame_create(lowering, instance), arena, &program->network.evaluator,
+        expr_integer(arena, TYPE_BOOL, true),
+        arena_allocate(arena, instance->definition->members.count * sizeof(Expr *))};
+}
+
+typedef struct {
+    const Definition *model;
+    bool *is_needed; // by position
+} Needs;
+
+static void note_need(void *context, const Term *term) {
+    const Needs *needs = context;
+    const Member *member =
+        term->kind == TERM_NAME ? definition_member(needs->model, term->text) : NULL;
+    if (member && member->kind == MEMBER_DERIVED) needs->is_needed[member->position] = true;
+}
+
+// The derived members that one uses are worked out again, since their buffers hold rounded values.
+static Expr *translate_derived(Translation at, const Member *member) {
+    const Instance *instance = at.frame->instance;
+    Member *const *members = instance->definition->members.items;
+    Needs needs = {instance->definition,
+                   arena_allocate(at.arena, instance->definition->members.count)};
+    needs.is_needed[member->position] = true;
+    for (size_t i = member->position + 1; i-- > 0;)
+        if (needs.is_needed[i])
+            walk_term(&(Visitor){.term = note_need, .context = &needs}, members[i]->value);
+    for (size_t i = 0; i < member->position; i++) {
+        if (!needs.is_needed[i] || !instance->bound[i].buffer) continue;
+        const Symbol *symbol = members[i]->symbol;
+        Expr *value = expr_convert(at.arena, translate(at, members[i]->value),
+                                   type_is_real(symbol->type) ? TYPE_F64 : symbol->type);
+        Lowering *lowering = at.frame->lowering;
+        at.derived[i] = expr_symbol(at.arena, declare_local(lowering, &lowering->body, symbol->name,
+                                                            widened(at.arena, value)));
+    }
+    return translate(at, member->value);
 }
 
 Passes lower_formulas(Program *program, const Instance *instance) {
@@ -180,7 +218,7 @@ Passes lower_formulas(Program *program, const Instance *instance) {
         const Buffer *buffer = instance_bound(instance, *member)->buffer;
         if ((*member)->kind != MEMBER_DERIVED || !buffer) continue;
         const Translation at = begin(program, instance, "derive", buffer->name, buffer->shape);
-        Expr *value = translate(at, (*member)->value);
+        Expr *value = translate_derived(at, *member);
         block_set(arena, &at.frame->lowering->body, STMT_ASSIGN,
                   frame_meaning(at.frame, (*member)->symbol)->symbol, value);
         PUSH(arena, passes, (Pass){.call = lowering_finish(at.frame->lowering)});

@@ -5,8 +5,6 @@
 #include <string.h>
 
 // With the batch and a recording's samples, a kernel's variable has the most axes that any can.
-enum { MAX_KERNEL_RANK = 6 };
-
 static const Matrix matrices[] = {
     {"DENSE", ROWS_DENSE, WEIGHTS_STORED},
     {"SPARSE", ROWS_SPARSE, WEIGHTS_STORED},

@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_FORWARD_REFERENCES = 1000 };
-
 uint32_t shape_batches(const Network *network, Shape shape) {
     return shape.axes & AXIS_BATCH ? network->batch_size : 1;
 }
@@ -72,9 +70,8 @@ UpdateGroup *network_after_step(Network *network) {
 }
 
 const Recording *network_recording(const Network *network, const char *name) {
-    EACH (recording, network->recordings)
-        if (strcmp(recording->name, name) == 0) return recording;
-    return NULL;
+    const size_t *position = map_get(&network->recording_positions, name);
+    return position ? &network->recordings.items[*position] : NULL;
 }
 
 // What a loop declares would have the same error again and again, so only the first is checked.
@@ -89,6 +86,7 @@ static bool *has_failed(Network *network, const Declaration *syntax) {
 static void attempt(Network *network, Group *group, void (*step)(Network *, Group *)) {
     bool *failed = has_failed(network, group->draft.syntax);
     const size_t errors = network->evaluator.diagnostics->error_count;
+    *failed |= diagnostics_are_full(network->evaluator.diagnostics);
     if (!*failed) step(network, group);
     *failed |= errors != network->evaluator.diagnostics->error_count;
 }
@@ -125,7 +123,8 @@ Group *network_find_group(Network *network, const char *name, Span span) {
         return NULL;
     }
     if (group) return network_build_group(network, group) ? group : NULL;
-    if (!name || network->evaluator.is_incomplete) return NULL;
+    if (!name || network->evaluator.is_incomplete || is_lost(&network->evaluator, name))
+        return NULL;
     report_error(diagnostics, span, "there is no group `%s`", name);
     Strings names = {0};
     EACH (known, network->groups)
@@ -240,7 +239,8 @@ void check_network(Network *network) {
             check_model(network, *definition, TYPE_I32);
     EACH (record, network->records) {
         bool *failed = has_failed(network, record->syntax);
-        *failed = *failed || !check_record(network, record);
+        *failed = *failed || diagnostics_are_full(network->evaluator.diagnostics) ||
+                  !check_record(network, record);
     }
     if (network->run_syntax) check_run_block(network);
     EACH (group, network->synapses)

@@ -58,6 +58,7 @@ typedef struct Buffer {
     Origin origin;
     Group *owner;
     bool is_written;                 // by any code
+    Span recorded;                   // without a source if it is not
     bool is_frozen;                  // an array from which synapses are made again and again
     const struct Buffer *remembered; // by a history
     struct Buffer *additions;        // to a kernel, which join it at the end of each step
@@ -232,9 +233,11 @@ typedef struct {
     LIST(Draft) records;
     LIST(Sampling) samplings;
     LIST(Recording) recordings;
-    Definition *run_syntax; // NULL without a run block
+    Map recording_positions; // by name
+    Definition *run_syntax;  // NULL without a run block
     Instance *run;
-    Map has_failed;           // by declaration
+    Map has_failed; // by declaration
+    size_t code_size;
     unsigned groups_building; // each waits for the next
 } Network;
 
@@ -243,6 +246,9 @@ typedef struct {
 bool elaborate(Network *network, const CompileOptions *options, Strings *sources);
 // `path` as seen from the folder of `source`.
 const char *path_beside(Arena *arena, const Source *source, const char *path);
+// size.c. Both report code beyond the limit, and then return false.
+bool check_code_size(Network *network);
+bool network_add_code(Network *network, size_t size, Span span);
 // Checks definitions and groups, and binds everything.
 void check_network(Network *network);
 

@@ -23,7 +23,7 @@ static void choose_neurons(Evaluator *evaluator, const Value *list, Sampling *sa
     }
 }
 
-static void record_variable(Network *network, const Buffer *buffer, const Draft *record) {
+static void record_variable(Network *network, Buffer *buffer, const Draft *record) {
     Evaluator *evaluator = &network->evaluator;
     Sampling sampling = {.buffer = buffer, .span = record->call.span};
     if (buffer->kind == BUFFER_ARRAY)
@@ -37,18 +37,19 @@ static void record_variable(Network *network, const Buffer *buffer, const Draft 
         report_error(evaluator->diagnostics, sampling.span,
                      "`%s` is rewired, so the length of `%s` changes, and it cannot be recorded",
                      buffer->shape.synapses->name, buffer->name);
-    EACH (earlier, network->samplings) {
-        if (earlier->buffer != buffer) continue;
+    if (buffer->recorded.source) {
         report_error(evaluator->diagnostics, sampling.span, "`%s` is recorded twice", buffer->name);
-        report_note(evaluator->diagnostics, earlier->span, "the first is here");
+        report_note(evaluator->diagnostics, buffer->recorded, "the first is here");
         return;
     }
+    buffer->recorded = sampling.span;
     check_settings(network, record->settings, "a recording",
                    (const char *[]){"every", "neurons", NULL});
     const Value *every = find_argument(record->settings, "every"),
                 *neurons = find_argument(record->settings, "neurons");
     int64_t steps = 1;
-    if (every) value_as_count(evaluator, every, 1, INT64_MAX, "`every`", &steps);
+    if (every && value_as_count(evaluator, every, 1, INT64_MAX, "`every`", &steps))
+        warn_of_time_as_steps(evaluator, every, "`every`");
     sampling.every = (uint64_t)steps;
     if (neurons) choose_neurons(evaluator, neurons, &sampling);
     PUSH(evaluator->arena, network->samplings, sampling);
@@ -59,8 +60,11 @@ static void record_firing(Network *network, const Draft *record, const char *nam
     check_settings(network, record->settings,
                    list == 0 ? "a spike recording" : "an event recording", (const char *[]){NULL});
     population->is_heard |= list == 0;
-    if (!network_recording(network, name))
-        PUSH(network->evaluator.arena, network->recordings, (Recording){name, population, list});
+    if (network_recording(network, name)) return;
+    Arena *arena = network->evaluator.arena;
+    map_put(arena, &network->recording_positions, name,
+            NEW(arena, size_t, network->recordings.count));
+    PUSH(arena, network->recordings, (Recording){name, population, list});
 }
 
 static const Side *side_of_events(Arena *arena, const Group *group, const char *member) {
@@ -90,7 +94,7 @@ bool check_record(Network *network, const Draft *record) {
     } else if (side) {
         record_firing(network, record, name, side->population, side->event_list);
     } else {
-        const Buffer *buffer = network_find_variable(network, what);
+        Buffer *buffer = network_find_variable(network, what);
         if (buffer) record_variable(network, buffer, record);
     }
     return errors == diagnostics->error_count;

@@ -6,8 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_BATCH = 1 << 24 };
-
 static const char *const setting_names[SETTING_COUNT] = {"precision", "time_precision", "dt",
                                                          "batch_size", "seed"};
 
@@ -66,6 +64,11 @@ static void apply_dt(Elaborator *elaborator, Value value) {
     if (!value_as_number(&network->evaluator, &value, TYPE_F64, "`dt`", &dt)) return;
     if (dt.real > 0 && isfinite(dt.real)) {
         network->dt = dt.real;
+        if (dt.real >= 1e-3) return;
+        report_warning(elaborator->diagnostics, value.span, "`dt` is %g ms, under a microsecond",
+                       dt.real);
+        report_help(elaborator->diagnostics, "times are in ms; if this is in seconds, write %g",
+                    1000 * dt.real);
         return;
     }
     report_error(elaborator->diagnostics, value.span, "`dt` must be positive and finite, but is %s",
@@ -186,7 +189,7 @@ static const char *name_after_file(Arena *arena, const char *path) {
 
 static void report_unused_defines(Elaborator *elaborator) {
     EACH (define, elaborator->defines) {
-        if (define->is_used) continue;
+        if (define->is_used || is_lost(&elaborator->network->evaluator, define->name)) continue;
         report_error(elaborator->diagnostics, (Span){0},
                      "-D %s: the model has no top-level constant or setting of that name",
                      define->name);

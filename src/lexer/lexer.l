@@ -23,6 +23,7 @@ typedef struct {
 #define YY_USER_ACTION yyextra->span.begin = yyextra->span.end, yyextra->span.end += yyleng;
 
 static LexemeKind fault(Scan *scan, const char *words, const char *help);
+static LexemeKind word(Scan *scan, int length);
 static LexemeKind stray_character(Scan *scan, const char *text);
 %}
 
@@ -38,7 +39,7 @@ curly_quote   \xe2\x80[\x98\x99\x9c\x9d]
 [\r\n]+                  yyextra->starts_line = true;
 {comment_open}"*"+"/"    yyextra->starts_line |= strpbrk(yytext, "\r\n") != NULL;
 
-[A-Za-z_][A-Za-z_0-9]*                         return LEXEME_WORD;
+[A-Za-z_][A-Za-z_0-9]*                         return word(yyextra, yyleng);
 "."?[0-9]([A-Za-z_0-9.]|[eEpP][-+])*           return LEXEME_NUMBER;
 {string_open}\"                                return LEXEME_STRING;
 {char_open}'                                   return LEXEME_CHARACTER;
@@ -71,6 +72,13 @@ curly_quote   \xe2\x80[\x98\x99\x9c\x9d]
 static LexemeKind fault(Scan *scan, const char *words, const char *help) {
     report_error(scan->diagnostics, scan->span, "%s", words);
     report_help(scan->diagnostics, "%s", help);
+    return LEXEME_FAULTY;
+}
+
+static LexemeKind word(Scan *scan, int length) {
+    if (length <= MAX_NAME_LENGTH) return LEXEME_WORD;
+    report_error(scan->diagnostics, scan->span, "a name may have %d characters, at most",
+                 MAX_NAME_LENGTH);
     return LEXEME_FAULTY;
 }
 
@@ -120,8 +128,10 @@ static void scan_all(Scan *scan, Lexemes *lexemes) {
     yyscan_t scanner;
     yylex_init_extra(scan, &scanner);
     yy_scan_string(scan->span.source->text, scanner);
-    for (LexemeKind kind; (kind = next_lexeme(scanner)) != LEXEME_END; scan->starts_line = false)
+    for (LexemeKind kind; (kind = next_lexeme(scanner)) != LEXEME_END; scan->starts_line = false) {
         PUSH(scan->diagnostics->arena, *lexemes, (Lexeme){scan->span, kind, scan->starts_line});
+        if (diagnostics_are_full(scan->diagnostics)) break;
+    }
     yylex_destroy(scanner);
 }
 

@@ -3,14 +3,14 @@
 
 void report_too_deep(Parser *parser, Span span) {
     report_error(parser->diagnostics, span, "this is nested more than %d levels deep",
-                 DEEPEST_TREE);
+                 MAX_TREE_DEPTH);
     report_help(parser->diagnostics, "each operator of a chain and each `else if` is a level; "
                                      "give parts of it names of their own");
 }
 
 static bool has_room(Parser *parser, int depth, Span span) {
-    if (depth > DEEPEST_TREE) report_too_deep(parser, span);
-    return depth <= DEEPEST_TREE;
+    if (depth > MAX_TREE_DEPTH) report_too_deep(parser, span);
+    return depth <= MAX_TREE_DEPTH;
 }
 
 static bool term_fits(Parser *parser, const Term *term, int depth);

@@ -38,7 +38,7 @@ typedef GDL_PARSER_STYPE TokenValue;
 #include "parser/parser.h"
 
 // Room for the deepest tree, with the longest rule open at each level.
-#define YYMAXDEPTH (16 * DEEPEST_TREE)
+#define YYMAXDEPTH (16 * MAX_TREE_DEPTH)
 
 #define YYLLOC_DEFAULT(span, parts, count)                                                         \
     ((span) = (count) ? span_join(YYRHSLOC(parts, 1), YYRHSLOC(parts, count))                      \
@@ -57,9 +57,9 @@ typedef GDL_PARSER_STYPE TokenValue;
 #define ADD(list, ...) PUSH(parser->arena, list, __VA_ARGS__)
 
 // Each list in braces has a rule for `error`, so the innermost one goes on with its next item.
-#define RECOVER                                                                                    \
+#define RECOVER(dropped, is_declaration)                                                           \
     do {                                                                                           \
-        if (!resume_after_error(parser)) YYABORT;                                                  \
+        if (!resume_after_error(parser, dropped, is_declaration)) YYABORT;                         \
         yyclearin;                                                                                 \
         yyerrok;                                                                                   \
     } while (0)
@@ -139,7 +139,7 @@ file
     : %empty
     | file declaration  { if (check_declaration_depth(parser, $2)) ADD(parser->declarations, $2); }
     | file SEMICOLON
-    | file error        { RECOVER; }
+    | file error        { RECOVER(@2, true); }
     ;
 
 declaration_block
@@ -150,7 +150,7 @@ declarations
     : %empty                    { $$ = (Declarations){0}; }
     | declarations declaration  { $$ = $1; ADD($$, $2); }
     | declarations SEMICOLON
-    | declarations error        { $$ = $1; RECOVER; }
+    | declarations error        { $$ = $1; RECOVER(@2, true); }
     ;
 
 declaration
@@ -218,7 +218,7 @@ settings
     : %empty            { $$ = (Settings){0}; }
     | settings setting  { $$ = $1; ADD($$, $2); }
     | settings SEMICOLON
-    | settings error    { $$ = $1; RECOVER; }
+    | settings error    { $$ = $1; RECOVER(@2, false); }
     ;
 
 setting
@@ -238,7 +238,7 @@ definition_body
     | definition_body name block  { $$ = $1; ADD($$->code, (CodeSyntax){$2, $3}); }
     | definition_body name type members SEMICOLON  { $$ = $1; add_members(parser, $$, $2, $3, $4); }
     | definition_body SEMICOLON
-    | definition_body error       { $$ = $1; RECOVER; }
+    | definition_body error       { $$ = $1; RECOVER(@2, false); }
     ;
 
 members
@@ -281,7 +281,7 @@ block
 block_items
     : %empty                  { $$ = (Statements){0}; }
     | block_items block_item  { $$ = $1; ADD($$, $2); }
-    | block_items error       { $$ = $1; RECOVER; }
+    | block_items error       { $$ = $1; RECOVER(@2, false); }
     ;
 
 block_item

@@ -7,7 +7,9 @@
 Source *source_read(Arena *arena, const char *path) {
     Source source = {.path = arena_format(arena, "%s", path)};
     source.text = read_file(arena, path, &source.length);
-    return source.text ? arena_copy(arena, &source, sizeof source) : NULL;
+    if (!source.text) return NULL;
+    source_add_milestones(arena, &source);
+    return arena_copy(arena, &source, sizeof source);
 }
 
 static Parser start_parser(Diagnostics *diagnostics, const Source *source) {
@@ -30,10 +32,14 @@ static void run_grammar(Parser *parser, TokenKind goal) {
     gdl_parser_parse(parser);
 }
 
-Declarations parse_file(Diagnostics *diagnostics, const Source *source) {
+Declarations parse_file(Diagnostics *diagnostics, const Source *source, Damage *damage) {
+    const size_t earlier_errors = diagnostics->error_count;
     Parser parser = start_parser(diagnostics, source);
+    parser.damage = damage;
     while (parser.next + 1 < parser.lexemes.count)
         run_grammar(&parser, TOKEN_GOAL_FILE);
+    damage->is_total |= parser.unclosed_braces != 0 ||
+                        diagnostics->error_count != earlier_errors + parser.recoveries;
     return parser.declarations;
 }
 

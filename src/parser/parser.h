@@ -4,9 +4,7 @@
 
 #include "lexer/lexer.h"
 #include "parser/grammar.h"
-
-// No tree is deeper, so that every later stage may recurse.
-enum { DEEPEST_TREE = 1000 };
+#include "parser/parse.h"
 
 // A word or punctuator that the grammar tells from the others.
 typedef struct {
@@ -27,6 +25,9 @@ struct Parser {
     size_t error_at, resume_at; // lexemes: the last that was refused, and where to go on after it
     size_t run_start;           // the lexeme at which this run of the grammar began
     ptrdiff_t unclosed_braces;  // in the whole source; negative if too many are closed
+
+    Damage *damage;
+    size_t recoveries; // errors that cut out no more than the item around them
 
     Declarations declarations;
     Term *value;
@@ -60,8 +61,9 @@ typedef struct {
 
 // Reports the lexeme just read, and decides where to go on.
 void handle_syntax_error(Parser *parser, const TokenSet *expected);
-// Moves past the error. False if the grammar must start afresh there, at the top level.
-bool resume_after_error(Parser *parser);
+// Moves past the error, whose item began with `dropped`. False if the grammar must start afresh
+// there, at the top level.
+bool resume_after_error(Parser *parser, Span dropped, bool is_declaration);
 
 // complaints.c
 void report_unexpected(Parser *parser, size_t lexeme, const TokenSet *expected);

@@ -1,6 +1,8 @@
 // Finds where to go on after a syntax error, so that one mistake gives one message.
 #include "parser/parser.h"
 
+#include <string.h>
+
 static size_t last_lexeme(const Parser *parser) {
     return parser->lexemes.count - 1;
 }
@@ -74,6 +76,7 @@ void handle_syntax_error(Parser *parser, const TokenSet *expected) {
     size_t at = parser->next - 1, swallowed = swallowed_declaration(parser, at, expected);
     bool is_repeat = at == parser->error_at;
     parser->error_at = at;
+    const size_t errors = parser->diagnostics->error_count;
 
     if (swallowed > parser->run_start) {
         report_unclosed_brace(parser, swallowed);
@@ -87,9 +90,47 @@ void handle_syntax_error(Parser *parser, const TokenSet *expected) {
         size_t end = parser->unclosed_braces ? next_top_level(parser, at) : end_of_item(parser, at);
         parser->resume_at = end == at && is_repeat ? at + 1 : end;
     }
+    parser->recoveries += parser->diagnostics->error_count - errors;
 }
 
-bool resume_after_error(Parser *parser) {
+void lose_words(Arena *arena, Damage *damage, Span span) {
+    const char *text = span_text(arena, span);
+    const Source part = {.text = text, .length = strlen(text)};
+    const Lexemes lexemes = lex(&(Diagnostics){.arena = arena}, &part);
+    EACH (lexeme, lexemes)
+        if (lexeme->kind == LEXEME_WORD)
+            map_put(arena, &damage->words, span_text(arena, lexeme->span), damage);
+}
+
+bool is_damaged(const Damage *damage, Span span) {
+    EACH (cut, damage->cuts)
+        if (cut->source == span.source && cut->begin >= span.begin && cut->begin < span.end)
+            return true;
+    return false;
+}
+
+// Settings and imports bear on everything, and a word that is not GDL's could have been either.
+static bool may_bear_on_all(const Parser *parser, size_t first, size_t end) {
+    const TokenKind start = token_at(parser, first);
+    bool may = start != TOKEN_CONST && (start < TOKEN_DEFINITION || start > TOKEN_RUN);
+    for (size_t at = first; at < end; at++)
+        may |= token_at(parser, at) == TOKEN_MODEL || token_at(parser, at) == TOKEN_IMPORT;
+    return may;
+}
+
+static void note_cut(Parser *parser, Span dropped, bool is_declaration) {
+    const Lexeme *lexemes = parser->lexemes.items;
+    size_t first = parser->error_at, end = parser->resume_at;
+    while (first > 0 && lexemes[first].span.begin > dropped.begin)
+        first--;
+    const Span cut = span_join(lexemes[first].span, lexemes[end > first ? end - 1 : first].span);
+    PUSH(parser->arena, parser->damage->cuts, cut);
+    lose_words(parser->arena, parser->damage, cut);
+    parser->damage->is_total |= is_declaration && may_bear_on_all(parser, first, end);
+}
+
+bool resume_after_error(Parser *parser, Span dropped, bool is_declaration) {
+    note_cut(parser, dropped, is_declaration);
     parser->next = parser->resume_at;
     return parser->unclosed_braces == 0 && parser->next < last_lexeme(parser);
 }

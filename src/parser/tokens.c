@@ -122,6 +122,7 @@ int gdl_parser_lex(TokenValue *value, Span *span, Parser *parser) {
     parser->goal = TOKEN_YYEOF;
     if (goal != TOKEN_YYEOF) return goal;
 
+    if (diagnostics_are_full(parser->diagnostics)) parser->next = parser->lexemes.count;
     if (parser->next == parser->lexemes.count) return TOKEN_YYEOF;
     size_t at = parser->next++;
     TokenKind kind = token_at(parser, at);

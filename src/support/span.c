@@ -2,16 +2,25 @@
 #include "support/diagnostics.h"
 #include "support/utf8.h"
 
+#include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     TAB_COLUMNS = 4,
     WINDOW = 160,     // characters shown of a longer line
     WINDOW_LEAD = 60, // of which this many precede the caret
+    WINDOW_BYTES = (WINDOW + 1) * 4,
+    MILESTONE_BYTES = 256,
 };
 
+typedef struct Milestone {
+    uint32_t offset, line_start;
+    Position position;
+} Milestone;
+
 typedef struct {
-    size_t number;
+    Position position; // of the caret
     const char *begin, *end, *caret;
 } Line;
 
@@ -27,19 +36,45 @@ const char *span_text(Arena *arena, Span span) {
     return arena_substring(arena, span.source->text + span.begin, span.end - span.begin);
 }
 
-static Line line_of(Span span) {
-    const char *text = span.source->text;
-    Line line = {.number = 1, .begin = text, .caret = text + span.begin};
-    for (const char *at = text; at < line.caret; at++) {
-        if (*at == '\n' || (*at == '\r' && at[1] != '\n')) {
-            line.number++;
-            line.begin = at + 1;
+static Milestone walk(const Source *source, Milestone from, size_t offset) {
+    const char *at = source->text + from.offset;
+    while (at < source->text + offset) {
+        const uint32_t character = utf8_next(&at);
+        if (character == '\n' || (character == '\r' && *at != '\n')) {
+            from.position = (Position){from.position.line + 1, 1};
+            from.line_start = (uint32_t)(at - source->text);
+        } else {
+            from.position.column += character != BYTE_ORDER_MARK && character != '\r';
         }
     }
-    line.end = line.begin;
-    while (line.end < text + span.source->length && *line.end != '\n' && *line.end != '\r')
+    from.offset = (uint32_t)(at - source->text);
+    return from;
+}
+
+static Milestone locate(const Source *source, size_t offset) {
+    const size_t passed = MIN(offset / MILESTONE_BYTES, source->milestones.count);
+    const Milestone start = {.position = {1, 1}};
+    return walk(source, passed ? source->milestones.items[passed - 1] : start, offset);
+}
+
+void source_add_milestones(Arena *arena, Source *source) {
+    for (size_t offset = MILESTONE_BYTES; offset <= source->length; offset += MILESTONE_BYTES)
+        PUSH(arena, source->milestones, locate(source, offset));
+}
+
+Position source_position(const Source *source, uint32_t offset) {
+    return locate(source, offset).position;
+}
+
+// A very long line ends early, though beyond all that could be shown.
+static Line line_of(Span span) {
+    const char *text = span.source->text;
+    const Milestone place = locate(span.source, span.begin);
+    Line line = {place.position, text + place.line_start, text + span.begin, text + span.begin};
+    if (line.caret > line.begin && line.caret[-1] == '\r') line.end = --line.caret;
+    const char *last = text + MIN(span.source->length, span.begin + WINDOW_BYTES);
+    while (line.end < last && *line.end != '\n' && *line.end != '\r')
         line.end++;
-    if (line.caret > line.end) line.caret = line.end;
     return line;
 }
 
@@ -58,9 +93,9 @@ static const char *skip_characters(const char *begin, const char *end, size_t co
 
 const char *span_location(Arena *arena, Span span) {
     if (!span.source) return "gennc";
-    Line line = line_of(span);
-    return arena_format(arena, "%s:%zu:%zu", span.source->path, line.number,
-                        count_characters(line.begin, line.caret) + 1);
+    const Position position = source_position(span.source, span.begin);
+    return arena_format(arena, "%s:%" PRIu32 ":%" PRIu32, span.source->path, position.line,
+                        position.column);
 }
 
 // The columns that a terminal gives a character. wcwidth would make messages depend on the locale.
@@ -96,10 +131,13 @@ static int show_character(Text *shown, const char **at, int column) {
 
 // The part of a line that is shown.
 static Line window_of(Line line) {
-    if (count_characters(line.begin, line.end) <= WINDOW) return line;
-    size_t before = count_characters(line.begin, line.caret);
-    if (before > WINDOW_LEAD)
-        line.begin = skip_characters(line.begin, line.caret, before - WINDOW_LEAD);
+    const size_t before = line.position.column - 1;
+    if (before + count_characters(line.caret, line.end) <= WINDOW) return line;
+    if (before > WINDOW_LEAD) {
+        if (line.caret - line.begin > WINDOW_BYTES) line.begin = line.caret - WINDOW_BYTES;
+        line.begin = skip_characters(line.begin, line.caret,
+                                     count_characters(line.begin, line.caret) - WINDOW_LEAD);
+    }
     line.end = skip_characters(line.caret, line.end, WINDOW - WINDOW_LEAD);
     return line;
 }
@@ -119,7 +157,7 @@ const char *span_excerpt(Arena *arena, Span span) {
     if (window.end < line.end) text_append(&shown, "...");
 
     Text excerpt = {.arena = arena};
-    const char *gutter = arena_format(arena, "%5zu", line.number);
+    const char *gutter = arena_format(arena, "%5" PRIu32, line.position.line);
     text_append(&excerpt, "%s | %s\n", gutter, text_string(&shown));
     text_append(&excerpt, "%*s | %*s^", (int)strlen(gutter), "", caret, "");
     for (int i = caret + 1; i < underline_end; i++)

@@ -1,5 +1,6 @@
 // Growing text, and the quoting of strings for C.
 #include "support/text.h"
+#include "support/utf8.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -68,6 +69,17 @@ const char *c_string_literal(Arena *arena, const char *raw) {
     }
     text_append(&literal, "\"");
     return text_string(&literal);
+}
+
+const char *valid_utf8(Arena *arena, const char *raw) {
+    Text valid = {.arena = arena};
+    for (const char *next = raw; *raw; raw = next) {
+        if (utf8_next(&next) == NOT_UTF8)
+            text_append(&valid, "\xef\xbf\xbd");
+        else
+            text_append(&valid, "%.*s", (int)(next - raw), raw);
+    }
+    return text_string(&valid);
 }
 
 const char *join_strings(Arena *arena, Strings parts, const char *separator) {

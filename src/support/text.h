@@ -21,6 +21,8 @@ const char *text_string(const Text *text);
 
 // `raw` as a C string literal, quotes included, that is plain ASCII and holds no trigraph.
 const char *c_string_literal(Arena *arena, const char *raw);
+// `raw` with U+FFFD for each byte that is not part of UTF-8.
+const char *valid_utf8(Arena *arena, const char *raw);
 const char *join_strings(Arena *arena, Strings parts, const char *separator);
 
 #endif

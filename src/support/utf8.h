@@ -18,6 +18,9 @@ static inline uint32_t utf8_next(const char **text) {
         if ((bytes[i] & 0xc0) != 0x80) return NOT_UTF8;
         character = character << 6 | (bytes[i] & 0x3fu);
     }
+    const uint32_t least = length == 2 ? 0x80 : length == 3 ? 0x800 : 0x10000;
+    const int is_surrogate = character >> 11 == 0xd800 >> 11;
+    if (character < least || character > 0x10ffff || is_surrogate) return NOT_UTF8;
     *text += length - 1;
     return character;
 }

@@ -20,13 +20,14 @@ const char *read_file(Arena *arena, const char *path, size_t *length) {
 }
 
 static bool compile_for(Backend backend) {
-    Diagnostics diagnostics = {.arena = arena_create()};
+    Diagnostics diagnostics = {.arena = arena_create(), .style = input_length % 3};
     const CompileOptions options = {.model_path = model_path, .backend = backend};
     const Program *program = compile(&diagnostics, &options, &(Strings){0});
     if (!program && diagnostics.error_count == 0) abort();
     if (program) {
         emit_sources(diagnostics.arena, program);
         explain_program(diagnostics.arena, program);
+        draw_program(diagnostics.arena, program);
     }
     diagnostics_render(&diagnostics);
     arena_destroy(diagnostics.arena);

@@ -21,8 +21,12 @@ static Source *source_of(const char *text) {
     return NEW(arena, Source, .path = "m", .text = text, .length = strlen(text));
 }
 
+static Declarations parse(const Source *source) {
+    return parse_file(&diagnostics, source, &(Damage){0});
+}
+
 static Declarations parse_cleanly(const char *text) {
-    Declarations declarations = parse_file(&diagnostics, source_of(text));
+    Declarations declarations = parse(source_of(text));
     ck_assert_str_eq(diagnostics_render(&diagnostics), "");
     return declarations;
 }
@@ -198,20 +202,20 @@ static const char *const mistakes[][2] = {
 };
 
 START_TEST(one_mistake_gives_one_error) {
-    parse_file(&diagnostics, source_of(mistakes[_i][0]));
+    parse(source_of(mistakes[_i][0]));
     expect_one_error(mistakes[_i][1]);
 }
 END_TEST
 
 START_TEST(a_nul_is_refused) {
-    parse_file(&diagnostics, &(Source){.path = "m", .text = "run { }\0", .length = 8});
+    parse(&(Source){.path = "m", .text = "run { }\0", .length = 8});
     expect_one_error("m:1:8: error: this file holds a NUL");
 }
 END_TEST
 
 START_TEST(independent_errors_come_in_one_run) {
-    Declarations whole = parse_file(
-        &diagnostics, source_of("const a = ; model m { dt = *; seed = 1 } run { b c; d = ); e; }"));
+    Declarations whole =
+        parse(source_of("const a = ; model m { dt = *; seed = 1 } run { b c; d = ); e; }"));
     ck_assert_uint_eq(diagnostics.error_count, 5);
     ck_assert_uint_eq(whole.count, 2);
 }
@@ -231,7 +235,7 @@ START_TEST(depth_is_limited) {
         diagnostics = (Diagnostics){.arena = arena};
         const char *text = arena_format(arena, "%s%s%s%s%s", form[0], repeated(form[1], depths[i]),
                                         form[2], repeated(form[3], depths[i]), form[4]);
-        ck_assert_uint_eq(parse_file(&diagnostics, source_of(text)).count, i == 0);
+        ck_assert_uint_eq(parse(source_of(text)).count, i == 0);
         if (i > 0) expect_one_error("more than 1000 levels");
     }
 }
@@ -281,7 +285,7 @@ START_TEST(jumbled_tokens_are_parsed_or_reported) {
             text_append(&text, " %s", tokens[(size_t)rand_r(&seed) % COUNT_OF(tokens)]);
         text_append(&text, "}");
         diagnostics = (Diagnostics){.arena = arena};
-        size_t count = parse_file(&diagnostics, source_of(text_string(&text))).count;
+        size_t count = parse(source_of(text_string(&text))).count;
         ck_assert_msg(count > 0 || diagnostics.error_count > 0, "%s", text_string(&text));
     }
 }
