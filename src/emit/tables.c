@@ -12,7 +12,9 @@ typedef struct {
     Text data;   // what the tables point to
     Text out;    // the tables
     Text fields; // of the gennc_model
+    Map sites;   // their initialisers, by span
     unsigned lists;
+    bool *has_columns; // of each synapse group
 } Tables;
 
 static const char *truth(bool value) {
@@ -51,6 +53,23 @@ const char *site_literal(Arena *arena, Span span) {
                         c_string_literal(arena, span_excerpt(arena, span)));
 }
 
+// The groups that a loop declares all point to one copy of its lines.
+static const char *site(Tables *tables, Span span) {
+    Arena *arena = tables->arena;
+    const char *key = arena_format(arena, "%p %zu %zu", (const void *)span.source,
+                                   (size_t)span.begin, (size_t)span.end);
+    char *literal = map_get(&tables->sites, key);
+    if (literal) return literal;
+    const size_t number = tables->sites.count;
+    text_line(&tables->data, "static const char location%zu[] = %s;", number,
+              quoted(tables, span_location(arena, span)));
+    text_line(&tables->data, "static const char excerpt%zu[] = %s;", number,
+              quoted(tables, span_excerpt(arena, span)));
+    literal = arena_format(arena, "{location%zu, excerpt%zu}", number, number);
+    map_put(arena, &tables->sites, key, literal);
+    return literal;
+}
+
 static const char *list(Tables *tables, const char *type, Strings items, size_t per_line) {
     if (items.count == 0) return "NULL";
     const char *name = arena_format(tables->arena, "list%u", tables->lists++);
@@ -81,7 +100,7 @@ static const char *source(Tables *tables, const Origin *origin, Type type) {
     if (origin->path) text_append(&text, ", .path = %s", quoted(tables, origin->path));
     if (origin->call) text_append(&text, ", .call = %u", origin->call->index);
     if (origin->span.source && origin->kind >= FROM_LIST && !origin->call)
-        text_append(&text, ", .site = %s", site_literal(tables->arena, origin->span));
+        text_append(&text, ", .site = %s", site(tables, origin->span));
     text_append(&text, "}");
     return text_string(&text);
 }
@@ -140,6 +159,7 @@ static void print_storage(Tables *tables, const Group *group) {
     static const char *const storages[] = {"DENSE", "BITS", "SPARSE", "PADDED", "MADE", "DIAGONAL"};
     Text text = {.arena = tables->arena};
     text_append(&text, " .storage = GENNC_ROWS_%s,", storages[group->storage]);
+    if (tables->has_columns[group->index]) text_append(&text, " .has_columns = true,");
     if (group->bits) text_append(&text, " .bits = %u,", group->bits->index);
     if (strategy_is(group->bitmask, BITMASK_AS_ROWS)) text_append(&text, " .drops_repeats = true,");
     if (group->storage == ROWS_PADDED)
@@ -162,8 +182,7 @@ static void print_storage(Tables *tables, const Group *group) {
 static void print_synapses(Tables *tables, const Group *group) {
     static const char *const wirings[] = {"DENSE", "BY_ROW", "BY_COLUMN", "EDGES"};
     Text *out = &tables->out;
-    text_line(out, "{%s, %s,", quoted(tables, group->name),
-              site_literal(tables->arena, group->span));
+    text_line(out, "{%s, %s,", quoted(tables, group->name), site(tables, group->span));
     text_line(out, " .source = %u, .target = %u, GENNC_%s, .host_init = %d, .build = %d,",
               group->source->index, group->target->index, wirings[group->wiring],
               call_index(group->host_init), call_index(group->build));
@@ -192,13 +211,23 @@ static void print_projection(Tables *tables, const Projection *projection) {
               members.count, delivery_name(projection->delivery));
 }
 
+static const char *deferral_fields(Tables *tables, const Route *route) {
+    if (!route_is_deferred(route)) return "";
+    Strings items = {0};
+    EACH (logged, route->logged)
+        PUSH(tables->arena, items,
+             arena_format(tables->arena, "{%u, %u}", logged->argument, logged->population->index));
+    return arena_format(tables->arena, ",\n     .is_deferred = true, %s, %zu",
+                        list(tables, "gennc_logged", items, 8), items.count);
+}
+
 static void print_route(Tables *tables, const Route *route) {
     static const char *const triggers[] = {"EVERY_STEP", "PRE", "POST"};
     text_line(&tables->out,
               "{.projection = %u, GENNC_ON_%s, .list = %u, .delay = %" PRIu32 ", .slack = %" PRIu32
-              "u, .stage = %u, .call = %u},",
+              "u, .stage = %u, .call = %u%s},",
               route->projection, triggers[route->trigger], route->list, route->delay, route->slack,
-              route->stage, route->call->index);
+              route->stage, route->call->index, deferral_fields(tables, route));
 }
 
 static void print_reductions(Tables *tables, Text *text, const Call *call) {
@@ -247,9 +276,10 @@ static void print_update_group(Tables *tables, size_t index) {
     EACH (pass, tables->program->passes[index])
         PUSH(tables->arena, passes, pass_literal(tables, pass));
     const UpdateGroup *group = &tables->network->update_groups.items[index];
-    text_line(&tables->out, "{%s, %s, %zu, .hidden = %s, .derives = %s},",
+    text_line(&tables->out, "{%s, %s, %zu, .hidden = %s, .derives = %s%s},",
               quoted(tables, group->name), list(tables, "gennc_pass", passes, 1), passes.count,
-              truth(group->hidden), truth(group->derives || group->surveys));
+              truth(group->hidden), truth(group->derives || group->surveys),
+              group->awaits_dynamics ? ", .awaits_dynamics = true" : "");
 }
 
 static void print_binding(Tables *tables, const Binding *binding, const Symbol *argument) {
@@ -343,7 +373,7 @@ static void print_tables(Tables *tables) {
     print_calls(tables);
     if (open_table(tables, "fault_site", "faults", program->faults.count, NULL)) {
         EACH (fault, program->faults)
-            text_line(&tables->out, "{%s,\n     %s},", site_literal(tables->arena, fault->span),
+            text_line(&tables->out, "{%s, %s},", site(tables, fault->span),
                       quoted(tables, fault->message));
         close_table(tables);
     }
@@ -384,6 +414,15 @@ static void print_settings(Tables *tables) {
     text_blank_line(&tables->data);
 }
 
+static bool *find_columns(Arena *arena, const Program *program) {
+    bool *has_columns = arena_allocate(arena, program->network.synapses.count * sizeof(bool));
+    EACH (route, program->routes)
+        if (route->trigger == ON_POST)
+            has_columns[program->projections.items[route->projection]->members.items[0]->index] =
+                true;
+    return has_columns;
+}
+
 const char *emit_tables(Arena *arena, const Program *program) {
     Tables tables = {.arena = arena,
                      .program = program,
@@ -391,6 +430,7 @@ const char *emit_tables(Arena *arena, const Program *program) {
                      .data =
                          begin_file(arena, program, "the tables that describe it to the runtime"),
                      .out = {.arena = arena},
+                     .has_columns = find_columns(arena, program),
                      .fields = {.arena = arena, .depth = 1}};
     text_line(&tables.data, "#include \"gennc/%s.h\"",
               program->options.backend == BACKEND_CUDA ? "gpu" : "cpu");
