@@ -49,6 +49,14 @@ class Scope:
     def plus(self, name):
         return replace(self, names=(*self.names, name))
 
+    @property
+    def writable(self):
+        return [name for name in self.names if name.is_writable]
+
+    @property
+    def writable_integers(self):
+        return [name for name in self.writable if not name.is_real]
+
 
 def clamped(real, low=-100):
     return f"fmin(fmax({real}, {low}.0f), 100.0f)"
@@ -56,6 +64,9 @@ def clamped(real, low=-100):
 
 class Writer:
     """Writes expressions and statements. Each choice is a list of lambdas, to write only one."""
+
+    depths = (1, 2, 2, 3)  # of assigned expressions
+    lengths = (1, 2, 2, 3)  # of blocks
 
     def __init__(self, seed):
         self.random = random.Random(seed)
@@ -98,11 +109,17 @@ class Writer:
             lambda: self.truncated(scope, depth - 1, self.pick(INTEGER_TYPES), cast=True),
             lambda: self.condition(scope, depth - 1),
             lambda: f"({self.condition(scope, depth - 1)} ? {sub()} : {sub()})",
-            lambda: f"{self.pick(['min', 'max'])}({sub()}, {sub()})",
-            lambda: self.pick(["abs((int){})", "abs((long){})", "clz({})"]).format(sub()),
+            lambda: self.extremum(sub),
+            lambda: self.bit_function(sub),
             lambda: divided(self.integer(scope, depth - 2)),
             lambda: looked_up(f"({self.integer(scope, depth - 2)} % 11)"),
         )
+
+    def extremum(self, operand):
+        return f"{self.pick(['min', 'max'])}({operand()}, {operand()})"
+
+    def bit_function(self, operand):
+        return self.pick(["abs((int){})", "abs((long){})", "clz({})"]).format(operand())
 
     def truncated(self, scope, depth, type_, cast=False):
         """A real that an integer type can hold."""
@@ -205,13 +222,9 @@ class Writer:
             lambda: f"({sub()} {self.pick('+-&^')} {self.integer(others, 1)})",
         )
 
-    def integer_targets(self, scope, count):
-        writable = [name for name in scope.names if name.is_writable and not name.is_real]
-        return self.random.sample(writable, count)
-
     def test(self, scope):
-        if self.random.random() < 0.15:
-            return self.effects(self.integer_targets(scope, 2), scope, 1)
+        if self.random.random() < 0.15 and len(scope.writable_integers) >= 2:
+            return self.effects(self.random.sample(scope.writable_integers, 2), scope, 1)
         return self.condition(scope, self.pick([0, 1, 2]))
 
     def new_local(self, type_, **traits):
@@ -253,11 +266,14 @@ class Writer:
 
     def statement(self, scope, depth):
         def assign():
-            target = self.pick([name for name in scope.names if name.is_writable])
-            return self.assignment(target, scope, self.pick([1, 2, 2, 3])) + ";"
+            if not scope.writable:
+                return self.sink(scope)
+            return self.assignment(self.pick(scope.writable), scope, self.pick(self.depths)) + ";"
 
         def with_effects():
-            result, *targets = self.integer_targets(scope, 3)
+            if len(scope.writable_integers) < 3:
+                return self.sink(scope)
+            result, *targets = self.random.sample(scope.writable_integers, 3)
             return f"{result.text} += {self.effects(targets, scope, 2)};"
 
         def branch():
@@ -279,7 +295,7 @@ class Writer:
 
     def block(self, scope, depth, length=None):
         lines = []
-        for _ in range(length or self.pick([1, 2, 2, 3])):
+        for _ in range(length or self.pick(self.lengths)):
             if self.random.random() < 0.3:
                 local = self.new_local(
                     self.pick(INTEGER_TYPES + REAL_TYPES), is_uniform=self.pick([True, False])
