@@ -257,6 +257,7 @@ libcpu_a_SOURCES = \
 	runtime/cpu/partition.c \
 	runtime/cpu/row_pass.c \
 	runtime/cpu/procedural.c \
+	runtime/cpu/record.c \
 	runtime/cpu/routes.c \
 	runtime/cpu/rows.c \
 	runtime/cpu/step.c \

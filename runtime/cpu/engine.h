@@ -175,6 +175,15 @@ static inline uint32_t *cpu_spike_list(const cpu_population *population, uint32_
            cpu_list_offset(population, block);
 }
 
+// The runtime is built for any x86-64, where __builtin_prefetch would only ask to read.
+static inline void cpu_fetch_to_write(const void *line) {
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)line));
+#else
+    __builtin_prefetch(line, 1);
+#endif
+}
+
 // memory.c: zeroed, aligned, and with slack for vector loads.
 void *cpu_allocate(size_t count, size_t size, bool is_dense);
 void cpu_free(void *memory);
@@ -201,8 +210,12 @@ gennc_status cpu_parallel(gennc_sim *sim, unsigned shares, cpu_task *task, void 
 // Of several failures, the one of least `order` is reported.
 void cpu_note_failure(cpu_engine *engine, gennc_fault fault, uint64_t order);
 // The share's part of `count` items.
-uint64_t cpu_share_begin(const cpu_share *share, uint64_t count);
-uint64_t cpu_share_end(const cpu_share *share, uint64_t count);
+static inline uint64_t cpu_share_begin(const cpu_share *share, uint64_t count) {
+    return share->index == 0 ? 0 : count * share->index / share->count;
+}
+static inline uint64_t cpu_share_end(const cpu_share *share, uint64_t count) {
+    return share->index + 1 == share->count ? count : count * (share->index + 1) / share->count;
+}
 // How many threads pay for work that takes this many cycles between two waits.
 unsigned cpu_threads_for(const cpu_engine *engine, double cycles);
 
@@ -326,6 +339,11 @@ gennc_status cpu_catch_up(gennc_sim *sim);
 
 // step.c
 gennc_status cpu_step(gennc_sim *sim, uint64_t steps);
+
+// record.c
+gennc_status cpu_make_recorders(gennc_sim *sim);
+// An instance's spikes in some steps of one window, which are counted from the clock.
+void cpu_record(const gennc_sim *sim, uint32_t batch, uint64_t first, uint64_t last);
 gennc_status cpu_hand_over_spikes(gennc_sim *sim);
 
 // flat_pass.c and row_pass.c. `clock` has the times that kernels read.

@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-enum { NARROW_SLOTS = 65536, LONGEST_WINDOW = 64, RECORD_BYTES = 1 << 20, LEAST_MADE = 1 << 17 };
+enum { NARROW_SLOTS = 65536, LONGEST_WINDOW = 64, LEAST_MADE = 1 << 17 };
 
 // Costs are in cycles, at a guessed rate of firing.
 #define TYPICAL_HZ 10.0
@@ -170,6 +170,8 @@ static gennc_status make_spike_lists(gennc_sim *sim) {
     for (uint32_t i = 0; i < model->population_count; i++) {
         if (model->populations[i].lists == 0) continue;
         cpu_population *population = &engine->populations[i];
+        while (population->slot_mask + 1 < engine->window)
+            population->slot_mask = 2 * population->slot_mask + 1;
         population->slot_words = cpu_list_offset(population, engine->block_count);
         const size_t slots = (size_t)model->batch_size * (population->slot_mask + 1);
         const size_t lists = slots * model->populations[i].lists;
@@ -199,20 +201,6 @@ static gennc_status cut_parts(gennc_sim *sim) {
     return GENNC_OK;
 }
 
-static gennc_status make_recorders(gennc_sim *sim) {
-    const gennc_model *model = sim->model;
-    cpu_engine *engine = sim->engine;
-    uint64_t words = 0;
-    for (uint32_t i = 0; i < model->recording_count; i++)
-        words += gennc_step_words(model, i);
-    engine->record_capacity = words == 0 ? UINT64_MAX : RECORD_BYTES / sizeof(uint64_t) / words + 1;
-    CPU_NEW(sim, engine->recorded, model->recording_count, "tables");
-    for (uint32_t i = 0; i < model->recording_count; i++)
-        CPU_NEW(sim, engine->recorded[i], engine->record_capacity * gennc_step_words(model, i),
-                "spike recording");
-    return GENNC_OK;
-}
-
 gennc_status cpu_partition(gennc_sim *sim) {
     survey(sim);
     GENNC_TRY(cut_blocks(sim, choose_threads(sim)));
@@ -221,5 +209,5 @@ gennc_status cpu_partition(gennc_sim *sim) {
             2 * engine->made_capacity * (engine->by_batch ? sim->threads : 1), "procedural rows");
     GENNC_TRY(cut_parts(sim));
     GENNC_TRY(make_spike_lists(sim));
-    return make_recorders(sim);
+    return cpu_make_recorders(sim);
 }

@@ -2,24 +2,7 @@
 // each has batch instances of its own.
 #include "engine.h"
 
-#include <string.h>
 #include <sys/param.h>
-
-static void record(const gennc_sim *sim, uint32_t block, const gennc_work *work) {
-    const gennc_model *model = sim->model;
-    const cpu_engine *engine = sim->engine;
-    const uint64_t row =
-        (engine->record_count + (work->tick - sim->tick)) * model->batch_size + work->batch;
-    for (uint32_t index = 0; index < model->recording_count; index++) {
-        const gennc_recording *recording = &model->recordings[index];
-        const gennc_population *population = &model->populations[recording->population];
-        if (recording->list >= population->lists) continue;
-        uint64_t *bits = engine->recorded[index] + row * gennc_spike_words(population->size);
-        const uint32_t *spikes = cpu_spike_list(&engine->populations[recording->population],
-                                                recording->list, work->batch, work->tick, block);
-        gennc_set_spike_bits(bits, spikes + 1, spikes[0]);
-    }
-}
 
 static bool advance_neurons(const gennc_sim *sim, uint32_t block, gennc_work *work) {
     const cpu_engine *engine = sim->engine;
@@ -35,7 +18,6 @@ static bool advance_neurons(const gennc_sim *sim, uint32_t block, gennc_work *wo
         work->list_stride = state->list_words;
         if (!cpu_call_step(sim, population->call, block, work)) return false;
     }
-    record(sim, block, work);
     return true;
 }
 
@@ -50,31 +32,51 @@ static void set_clock(const gennc_sim *sim, uint64_t done, gennc_work *work) {
     work->steps_taken = work->tick = sim->tick + done;
 }
 
+// Lists of spikes pass between cores. Asked for together and early, they arrive in time.
+static void fetch_lists(const gennc_sim *sim, uint32_t own, uint32_t batch, uint64_t tick) {
+    const cpu_engine *engine = sim->engine;
+    for (const cpu_route *route = engine->routes; route < engine->routes + engine->route_count;
+         route++)
+        for (uint32_t block = 0; route->trigger == GENNC_ON_PRE && block < engine->block_count;
+             block++)
+            __builtin_prefetch(
+                cpu_spike_list(route->origin, route->list, batch, tick - 1 - route->delay, block));
+    for (const cpu_population *population = engine->populations;
+         population < engine->populations + sim->model->population_count; population++)
+        if (population->spikes) cpu_fetch_to_write(cpu_spike_list(population, 0, batch, tick, own));
+}
+
 // A block takes a whole window while its state is in the cache; then the next block does. One that
-// faults does not stop the others, so that all that came before the fault is complete.
-static bool run_window(const cpu_share *share, cpu_stint stint, uint64_t first, uint64_t last,
-                       gennc_work *work) {
+// faults does not stop the others, so that all that came before the fault is complete. Returns the
+// step of the first fault, or else `last`.
+static uint64_t run_window(const cpu_share *share, cpu_stint stint, uint64_t first, uint64_t last,
+                           gennc_work *work) {
     const gennc_sim *sim = share->sim;
     const cpu_engine *engine = share->engine;
-    const uint32_t stride = engine->by_batch ? 1 : share->count;
-    bool is_sound = true;
-    for (uint32_t block = engine->by_batch ? 0 : share->index; block < engine->block_count;
-         block += stride) {
+    const cpu_share own = engine->by_batch ? (cpu_share){.count = 1} : *share;
+    const uint32_t end = (uint32_t)cpu_share_end(&own, engine->block_count);
+    uint64_t reached = last;
+    for (uint32_t block = (uint32_t)cpu_share_begin(&own, engine->block_count); block < end;
+         block++) {
+        if (own.count > 1) fetch_lists(sim, block, work->batch, sim->tick + first);
         uint64_t done = first;
         for (; done < last; done++) {
             set_clock(sim, done, work);
+            if (own.count > 1 && done + 1 < last)
+                fetch_lists(sim, block, work->batch, work->tick + 1);
             if (stint.synapses && !cpu_deliver(sim, block, work)) break;
             if (stint.neurons && !advance_neurons(sim, block, work)) break;
         }
-        is_sound &= done == last;
+        reached = MIN(reached, done);
     }
-    return is_sound;
+    return reached;
 }
 
-static bool run_split_step(const cpu_share *share, uint64_t done, gennc_work *work) {
-    return run_window(share, (cpu_stint){.synapses = true}, done, done + 1, work) &&
-           cpu_deliver_made(share, 1, work) == GENNC_OK &&
-           run_window(share, (cpu_stint){.neurons = true}, done, done + 1, work);
+static uint64_t run_split_step(const cpu_share *share, uint64_t done, gennc_work *work) {
+    if (run_window(share, (cpu_stint){.synapses = true}, done, done + 1, work) == done ||
+        cpu_deliver_made(share, 1, work) != GENNC_OK)
+        return done;
+    return run_window(share, (cpu_stint){.neurons = true}, done, done + 1, work);
 }
 
 static bool end_step(const cpu_share *share, uint64_t done, gennc_work *work) {
@@ -101,9 +103,10 @@ static void run_instance(const cpu_share *share, uint32_t batch, cpu_stint stint
     gennc_work work = {.batch = batch, .batch_end = batch + 1};
     for (uint64_t first = 0, last; first < stint.steps; first = last) {
         last = first + MIN(MIN(stint.steps - first, engine->window), log_room(engine, first));
-        if (!(is_whole_step ? run_split_step(share, first, &work)
-                            : run_window(share, stint, first, last, &work)))
-            return;
+        const uint64_t reached = is_whole_step ? run_split_step(share, first, &work)
+                                               : run_window(share, stint, first, last, &work);
+        if (engine->by_batch) cpu_record(share->sim, batch, first, reached);
+        if (reached < last) return;
         if (engine->by_batch && log_room(engine, last) == CPU_MOST_BEHIND)
             cpu_catch_up_instance(share->sim, batch, last);
         if (engine->in_step && !end_step(share, first, &work)) return;
@@ -131,20 +134,15 @@ static gennc_status run_shares(gennc_sim *sim, unsigned shares, uint64_t steps) 
     const cpu_engine *engine = sim->engine;
     const bool waits_halfway = engine->is_split && !engine->by_batch && shares > 1;
     if (waits_halfway) GENNC_TRY(deliver_together(sim, shares));
-    return cpu_parallel(sim, shares, run_share, &(cpu_stint){steps, !waits_halfway, true});
-}
-
-gennc_status cpu_hand_over_spikes(gennc_sim *sim) {
-    const gennc_model *model = sim->model;
-    cpu_engine *engine = sim->engine;
-    const uint64_t steps = engine->record_count;
-    engine->record_count = 0;
-    for (uint32_t index = 0; index < model->recording_count && steps > 0; index++) {
-        uint64_t *bits = engine->recorded[index];
-        GENNC_TRY(gennc_record_spikes(sim, index, sim->step - steps, steps, bits));
-        memset(bits, 0, steps * gennc_step_words(model, index) * sizeof *bits);
-    }
-    return GENNC_OK;
+    const gennc_status status =
+        cpu_parallel(sim, shares, run_share, &(cpu_stint){steps, !waits_halfway, true});
+    // Threads that own blocks would fight over the lines of the record.
+    const uint64_t sound = !status                       ? steps
+                           : status == GENNC_ERROR_MODEL ? sim->sound_steps - sim->tick
+                                                         : 0;
+    for (uint32_t batch = 0; !engine->by_batch && batch < sim->model->batch_size; batch++)
+        cpu_record(sim, batch, 0, sound);
+    return status;
 }
 
 static gennc_status refresh_rows(gennc_sim *sim) {

@@ -185,14 +185,6 @@ void cpu_note_failure(cpu_engine *engine, gennc_fault fault, uint64_t order) {
     pthread_mutex_unlock(&engine->pool->lock);
 }
 
-uint64_t cpu_share_begin(const cpu_share *share, uint64_t count) {
-    return count * share->index / share->count;
-}
-
-uint64_t cpu_share_end(const cpu_share *share, uint64_t count) {
-    return count * (share->index + 1) / share->count;
-}
-
 unsigned cpu_threads_for(const cpu_engine *engine, double cycles) {
     const double worthwhile = cycles / CYCLES_WORTH_A_THREAD;
     if (engine->threads_are_fixed || worthwhile >= engine->cores) return engine->cores;

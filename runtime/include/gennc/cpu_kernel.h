@@ -40,9 +40,18 @@ GENNC_INLINE void prefetch_column(const void *array, size_t bytes, const gennc_w
 
 #define GENNC_SCATTER(base, places, values, lanes)                                                 \
     do {                                                                                           \
-        const __auto_type scattered = (values);                                                    \
-        GENNC_EACH_LANE(lane, lanes)(base)[(places)[lane]] = scattered[lane];                      \
+        GENNC_UNPACK(scattered, values);                                                           \
+        GENNC_UNPACK(destinations, places);                                                        \
+        GENNC_IN_TURN(lane, lanes, (base)[destinations[lane]] = scattered[lane])                   \
     } while (0)
+
+// Left to itself, the compiler would add `first` again for each synapse.
+#define FROM_FIRST(base, first)                                                                    \
+    ({                                                                                             \
+        __auto_type start = (base) + (first);                                                      \
+        __asm__("" : "+r"(start));                                                                 \
+        start;                                                                                     \
+    })
 
 // Goes through dense rows in rounds, taking every `skip`-th in each. A load that overlaps the last
 // row's store would wait for it, so short rows that are written are not taken one after another.

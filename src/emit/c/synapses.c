@@ -29,7 +29,15 @@ static void print_into_memory(Printer *printer, const Stmt *stmt) {
     const Expr *place = stmt->operands.items[0], *index = place->operands[2];
     const Expr *value = expr_convert(arena, stmt->operands.items[1], place->type);
     if (!printer->mask) {
-        const char *total = print_expr(printer, place), *amount = print_expr(printer, value);
+        const bool is_in_block = printer->kernel->storage == ROWS_SPARSE &&
+                                 !printer->kernel->by_column &&
+                                 expr_is_coordinate(index, COORDINATE_POST);
+        const char *total =
+                       is_in_block
+                           ? arena_format(arena, "FROM_FIRST(%s, first_post)[post - first_post]",
+                                          print_base(printer, place))
+                           : print_expr(printer, place),
+                   *amount = print_expr(printer, value);
         if (stmt->fold == FOLD_SUM)
             text_line(out, "%s += %s;", total, amount);
         else

@@ -148,16 +148,41 @@ GENNC_GATHER(i32, u32)
 GENNC_GATHER(f64, u64)
 GENNC_GATHER(i64, u64)
 
+// Lanes are quicker to load one by one than to take out of a register.
+#define GENNC_UNPACK(name, vector)                                                                 \
+    __auto_type name = vector;                                                                     \
+    __asm__("" : "+m"(name))
+
+// Runs a statement for each lane of the mask, in order; for a full one, as straight code.
+#define GENNC_IN_TURN(lane, m, statement)                                                          \
+    if (vmask_bits(m) == GENNC_ALL_LANES) {                                                        \
+        GENNC_UNROLL                                                                               \
+        for (unsigned lane = 0; lane < LANES; lane++)                                              \
+            statement;                                                                             \
+    } else {                                                                                       \
+        GENNC_EACH_LANE(lane, m) statement;                                                        \
+    }
+
 // Adds in lane order, so indices may repeat.
 #define GENNC_SCATTER_ADD(T)                                                                       \
     GENNC_INLINE void scatter_add_##T(T *base, vu32 index, v##T x, vmask m) {                      \
-        GENNC_EACH_LANE(lane, m) base[index[lane]] += x[lane];                                     \
+        GENNC_UNPACK(places, index);                                                               \
+        GENNC_UNPACK(amounts, x);                                                                  \
+        GENNC_IN_TURN(lane, m, base[places[lane]] += amounts[lane])                                \
     }
 GENNC_SCATTER_ADD(f32)
 GENNC_SCATTER_ADD(f64)
 
-// Appends first + lane for each lane in the mask, and returns the new count.
+// Appends first + lane for each lane in the mask, and returns the new count. The list must have
+// room for all lanes.
 GENNC_INLINE u32 append_lanes(u32 *list, u32 count, u32 first, vmask m) {
+#if GENNC_AVX512
+    vu32 packed = vu32_iota(first);
+    __asm__("vpcompressd %0, %0%{%1%}" : "+v"(packed) : "Yk"(m));
+    GENNC_AT(u32, LANES, list + count) = packed;
+    return count + __builtin_popcount(m);
+#else
     GENNC_EACH_LANE(lane, m) list[count++] = first + lane;
     return count;
+#endif
 }

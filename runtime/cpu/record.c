@@ -1,0 +1,53 @@
+// Turns lists of spikes into the bits that the core records.
+#include "engine.h"
+
+#include <string.h>
+
+enum { RECORD_BYTES = 1 << 20 };
+
+gennc_status cpu_make_recorders(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    cpu_engine *engine = sim->engine;
+    uint64_t words = 0;
+    for (uint32_t i = 0; i < model->recording_count; i++)
+        words += gennc_step_words(model, i);
+    engine->record_capacity = words == 0 ? UINT64_MAX : RECORD_BYTES / sizeof(uint64_t) / words + 1;
+    CPU_NEW(sim, engine->recorded, model->recording_count, "tables");
+    for (uint32_t i = 0; i < model->recording_count; i++)
+        CPU_NEW(sim, engine->recorded[i], engine->record_capacity * gennc_step_words(model, i),
+                "spike recording");
+    return GENNC_OK;
+}
+
+void cpu_record(const gennc_sim *sim, uint32_t batch, uint64_t first, uint64_t last) {
+    const gennc_model *model = sim->model;
+    const cpu_engine *engine = sim->engine;
+    for (uint32_t index = 0; index < model->recording_count; index++) {
+        const gennc_recording *recording = &model->recordings[index];
+        const gennc_population *population = &model->populations[recording->population];
+        if (recording->list >= population->lists) continue;
+        const cpu_population *state = &engine->populations[recording->population];
+        for (uint64_t done = first; done < last; done++) {
+            const uint64_t row = (engine->record_count + done) * model->batch_size + batch;
+            uint64_t *bits = engine->recorded[index] + row * gennc_spike_words(population->size);
+            for (uint32_t block = 0; block < engine->block_count; block++) {
+                const uint32_t *spikes =
+                    cpu_spike_list(state, recording->list, batch, sim->tick + done, block);
+                gennc_set_spike_bits(bits, spikes + 1, spikes[0]);
+            }
+        }
+    }
+}
+
+gennc_status cpu_hand_over_spikes(gennc_sim *sim) {
+    const gennc_model *model = sim->model;
+    cpu_engine *engine = sim->engine;
+    const uint64_t steps = engine->record_count;
+    engine->record_count = 0;
+    for (uint32_t index = 0; index < model->recording_count && steps > 0; index++) {
+        uint64_t *bits = engine->recorded[index];
+        GENNC_TRY(gennc_record_spikes(sim, index, sim->step - steps, steps, bits));
+        memset(bits, 0, steps * gennc_step_words(model, index) * sizeof *bits);
+    }
+    return GENNC_OK;
+}
