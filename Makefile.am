@@ -192,6 +192,9 @@ libcore_a_SOURCES = \
 	runtime/output.c \
 	runtime/padding.c \
 	runtime/parameters.c \
+	runtime/profile.c \
+	runtime/profile.h \
+	runtime/profile_table.c \
 	runtime/program.c \
 	runtime/results.c \
 	runtime/results.h \

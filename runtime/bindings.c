@@ -1,5 +1,6 @@
 // Works out the arguments of kernels, and calls those that run on the host.
 #include "core.h"
+#include "profile.h"
 
 #include <stdlib.h>
 
@@ -87,7 +88,11 @@ gennc_status gennc_call_host(gennc_host host, int32_t call) {
     host.args = gennc_allocate(sim, host.call->binding_count, sizeof *host.args, "arguments");
     if (!host.args) return GENNC_ERROR_MEMORY;
     gennc_status status = bind_args(&host);
-    if (!status) status = sim->model->host_kernels[host.call->kernel](&host);
+    // The run block's time is nearly all the runtime's.
+    if (!status)
+        GENNC_PROFILE_AS(call == sim->model->run ? GENNC_IN_RUNTIME
+                                                 : GENNC_IN_CALL + (uint32_t)call,
+                         status = sim->model->host_kernels[host.call->kernel](&host));
     if (sim->core->built) status = return_copies(&host, status);
     free(host.args);
     host.fault.steps = sim->tick - (sim->step - host.step);

@@ -1,5 +1,6 @@
 // The generated program: its command line, error reports and closing summary.
 #include "core.h"
+#include "profile.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -16,7 +17,7 @@ enum { EXIT_USAGE = 2, MOST_THREADS = 4096 };
 typedef struct {
     const char *name;
     gennc_options options;
-    bool quiet, help;
+    bool quiet, profile, help;
 } command_line;
 
 static void print_help(const char *name) {
@@ -27,6 +28,7 @@ static void print_help(const char *name) {
            "  --results DIR  write results to DIR (default: a new folder under results/)\n"
            "  --overwrite    replace an earlier run in DIR\n"
            "  --quiet        leave out the closing summary\n"
+           "  --profile      show the time that each kernel took\n"
            "  --help         show this help\n",
            name);
 }
@@ -58,6 +60,7 @@ static bool take_option(command_line *line, int option, const char *word) {
     case 'r': line->options.results = optarg; return true;
     case 'o': line->options.overwrite = true; return true;
     case 'q': line->quiet = true; return true;
+    case 'p': line->profile = true; return true;
     case 'h': line->help = true; return true;
     case ':': fprintf(stderr, "%s: error: %s needs a value\n", line->name, word); return false;
     default: fprintf(stderr, "%s: error: `%s` is not an option\n", line->name, word); return false;
@@ -65,13 +68,11 @@ static bool take_option(command_line *line, int option, const char *word) {
 }
 
 static bool parse_command_line(command_line *line, int argc, char **argv) {
-    static const struct option options[] = {{"threads", required_argument, NULL, 't'},
-                                            {"seed", required_argument, NULL, 's'},
-                                            {"results", required_argument, NULL, 'r'},
-                                            {"overwrite", no_argument, NULL, 'o'},
-                                            {"quiet", no_argument, NULL, 'q'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"threads", required_argument, NULL, 't'}, {"seed", required_argument, NULL, 's'},
+        {"results", required_argument, NULL, 'r'}, {"overwrite", no_argument, NULL, 'o'},
+        {"quiet", no_argument, NULL, 'q'},         {"profile", no_argument, NULL, 'p'},
+        {"help", no_argument, NULL, 'h'},          {0}};
     optind = 0;
     for (int word = 1, option; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;
          word = optind)
@@ -125,6 +126,7 @@ static gennc_status perform(const gennc_model *model, const command_line *line, 
     const double started = seconds_now();
     GENNC_TRY(gennc_create(model, &line->options, sim));
     if (!line->options.results) GENNC_TRY(gennc_number_results(*sim, "results"));
+    gennc_enter_phase(GENNC_SIMULATING);
     const double constructed = seconds_now();
     GENNC_TRY(gennc_run(*sim));
     GENNC_TRY(gennc_flush(*sim));
@@ -150,11 +152,14 @@ int gennc_main(const gennc_model *model, int argc, char **argv) {
         print_help(line.name);
         return output_is_written() ? EXIT_SUCCESS : EXIT_FAILURE;
     }
+    if (line.profile && !gennc_start_profile(model)) return EXIT_USAGE;
     // A closed pipe then fails as any write does, and the recordings are still completed.
     signal(SIGPIPE, SIG_IGN);
     gennc_sim *sim;
     const gennc_status status = perform(model, &line, &sim);
     if (status) print_error(model, sim);
+    gennc_enter_phase(GENNC_FINISHED);
     gennc_destroy(sim);
+    if (!status && !gennc_finish_profile()) return EXIT_FAILURE;
     return status ? EXIT_FAILURE : EXIT_SUCCESS;
 }

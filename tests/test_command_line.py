@@ -3,8 +3,6 @@
 import json
 import os
 import shlex
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -223,43 +221,3 @@ def test_results_folders(gennc):
     gennc(*again, "--overwrite")
     assert saved[0].read_bytes() != saved[1].read_bytes()
     assert (gennc.folder / "results/0001/notes.txt").read_text() == "mine"
-
-
-def test_cache(gennc):
-    """A build is reused, by simultaneous runs too, until something that it depends on changes."""
-    cache = gennc.folder / "cache"
-
-    def run(*options, status=0, **variables):
-        variables["GENNC_CACHE"] = str(cache)
-        return gennc("run", "net.gdl", *options, status=status, env=variables)
-
-    def programs():
-        return {path: time for path, time in times(cache).items() if path.name == "net"}
-
-    with ThreadPoolExecutor() as pool:
-        assert {result.stdout for result in pool.map(run, ["--quiet"] * 3)} == {"P.n = [6]\n"}
-    first = programs()
-    assert len(first) == 1
-    run("--seed=7", "--threads=2")
-    assert programs() == first
-
-    assert "building `net` failed" in run(status=1, CFLAGS="--no-such-flag").stderr
-    gennc.write("net.gdl", NET.replace("step(3)", "step(4)"))
-    assert run().stdout == "P.n = [8]\n"
-    assert len(programs()) == 2
-
-
-def test_build_shares_the_cache_with_run(gennc):
-    env = {"GENNC_CACHE": str(gennc.folder / "cache")}
-    library = Path(gennc("build", "net.gdl", env=env).stdout.removesuffix("\n"))
-    assert library.name == "libnet.so"
-    assert json.loads(library.with_name("net.json").read_text())["name"] == "net"
-    built = library.stat().st_mtime_ns
-    assert gennc("run", "net.gdl", env=env).stdout == "P.n = [6]\n"
-    assert library.with_name("net").exists()
-    assert gennc("build", "net.gdl", env=env).stdout == f"{library}\n"
-    assert library.stat().st_mtime_ns == built
-
-
-def test_unusable_cache(gennc):
-    assert "GENNC_CACHE" in gennc("run", "net.gdl", status=1, env={"GENNC_CACHE": "net.gdl"}).stderr

@@ -12,6 +12,7 @@ SHRUNK = {
     "benchmarks/brunel": ("-DDURATION=5.0", "-DPLASTIC=true"),
     "benchmarks/coba": ("-DDURATION=20.0",),
     "benchmarks/izhikevich": ("-DN=2000", "-DDURATION=50.0"),
+    "benchmarks/multi_area": ("-DAREAS=2", "-DREACH=1", "-DDURATION=20.0"),
     "benchmarks/traub_miles": ("-DN=100",),
     "microcircuit": ("-DSIZE=[400, 110, 420, 100, 90, 30, 280, 60]", "-DDURATION=20.0"),
 }
@@ -46,6 +47,17 @@ def test_large_model_runs_when_shrunk(gennc, name):
     assert one.stdout or any(len(values) for values in one.saved.values())
     assert one.stdout == two.stdout
     assert all(np.array_equal(one[file], two[file]) for file in one.saved)
+
+
+def test_more_groups_make_no_more_code(gennc):
+    def kernels(areas):
+        model = ROOT / "models/benchmarks/multi_area.gdl"
+        gennc(model, "-o", "out", f"-DAREAS={areas}", "-DREACH=2")
+        sources = {path.name: path.read_text() for path in gennc.folder.glob("out/model-src/*")}
+        assert sources.pop("model.c").count("synapses Far[") == 1
+        return {name: text.count("\n") for name, text in sources.items()}
+
+    assert kernels(2) == kernels(6)
 
 
 def test_softmax_benchmark_runs_when_shrunk(gennc):

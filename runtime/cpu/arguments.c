@@ -1,4 +1,5 @@
 // Kernels' arguments, which differ between blocks only in where the inputs lie.
+#include "../profile.h"
 #include "engine.h"
 
 // Kernels index an input by neuron, so they get the address that neuron 0 would have.
@@ -63,7 +64,7 @@ void cpu_call_with(const gennc_sim *sim, int32_t index, const gennc_arg *args, g
     const gennc_model *model = sim->model;
     const gennc_call *call = &model->calls[index];
     gennc_kernel *const *kernels = call->in_init_code ? model->init_code : model->step_code;
-    kernels[call->kernel](args, work);
+    GENNC_PROFILE_AS(GENNC_IN_CALL + (uint32_t)index, kernels[call->kernel](args, work));
 }
 
 static bool call_kernel(const gennc_sim *sim, int32_t index, uint32_t block, gennc_work *work,

@@ -4,6 +4,7 @@
 //
 // OpenMP waits for every thread, and spins while it does. Beside other busy processes that made
 // short updates a hundred times slower.
+#include "../profile.h"
 #include "engine.h"
 
 #include <pthread.h>
@@ -98,7 +99,7 @@ static void *work(void *argument) {
     struct cpu_pool *pool = worker->share.engine->pool;
     (void)flush_denormals();
     while (worker->offer != WORKER_DISMISSED) {
-        await_call(pool, worker);
+        GENNC_PROFILE_AS(GENNC_WAITING, await_call(pool, worker));
         take_if_offered(worker);
     }
     return NULL;
@@ -167,7 +168,7 @@ gennc_status cpu_parallel(gennc_sim *sim, unsigned shares, cpu_task *task, void 
     restore_denormals(mode);
     for (const cpu_worker *worker = pool->workers; worker < end; worker++)
         for (unsigned waits = 0; worker->offer != SHARE_DONE; waits++)
-            pause_once(waits);
+            GENNC_PROFILE_AS(GENNC_WAITING, pause_once(waits));
 
     if (!engine->has_failed) return GENNC_OK;
     engine->has_failed = false;

@@ -25,6 +25,7 @@ const char usage[] =
     "  --results DIR             write results to DIR (default: a new folder under results/)\n"
     "  --overwrite               replace an earlier run in DIR\n"
     "  --quiet                   leave out the closing summary\n"
+    "  --profile                 show the time that each kernel took\n"
     "\n"
     "Dependencies for make:\n"
     "  -MD                       also write DIR/NAME.d, a rule that lists the GDL files read\n"
@@ -50,6 +51,7 @@ static const struct option long_options[] = {
     {"results", required_argument, NULL, FOR_PROGRAM},
     {"overwrite", no_argument, NULL, FOR_PROGRAM},
     {"quiet", no_argument, NULL, FOR_PROGRAM},
+    {"profile", no_argument, NULL, FOR_PROGRAM},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, VERSION_OPTION},
     {0},

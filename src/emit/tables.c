@@ -300,11 +300,11 @@ static void print_calls(Tables *tables) {
     size_t bindings = 0;
     EACH (item, calls) {
         const Call *call = *item;
-        text_line(&tables->out, "{%u, .first_binding = %zu, %zu, .serial = %s%s}, // %s: %s",
+        text_line(&tables->out,
+                  "{%u, .first_binding = %zu, %zu, .serial = %s, .in_init_code = %s, %s, %s},",
                   call->kernel->index, bindings, call->bindings.count,
-                  truth(call->kernel->is_serial),
-                  call->kernel->unit == UNIT_INIT ? ", .in_init_code = true" : "", call->name,
-                  call->kernel->name);
+                  truth(call->kernel->is_serial), truth(call->kernel->unit == UNIT_INIT),
+                  quoted(tables, call->name), quoted(tables, call->kernel->name));
         bindings += call->bindings.count;
     }
     close_table(tables);

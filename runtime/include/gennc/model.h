@@ -88,6 +88,7 @@ typedef struct {
     uint32_t first_binding, binding_count;
     bool serial; // it prints or writes arrays, so its elements must go one after another
     bool in_init_code;
+    const char *name, *kernel_name; // for a profile
 } gennc_call;
 
 typedef struct {

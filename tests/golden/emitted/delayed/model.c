@@ -83,14 +83,14 @@ static const gennc_recording recordings[] = {
 };
 
 static const gennc_call calls[] = {
-    {0, .first_binding = 0, 2, .serial = false}, // S_0 and 1 more from P_0: deliver_StaticPulseDendriticDelay
-    {1, .first_binding = 2, 7, .serial = false}, // P_0: step_Cell
-    {1, .first_binding = 9, 7, .serial = false}, // P_1: step_Cell
-    {0, .first_binding = 16, 0, .serial = false}, // run block: perform_run
-    {0, .first_binding = 16, 2, .serial = false, .in_init_code = true}, // S_0.connectivity: rows_FixedProbability
-    {0, .first_binding = 18, 2, .serial = false, .in_init_code = true}, // S_1.connectivity: rows_FixedProbability
-    {1, .first_binding = 20, 1, .serial = false, .in_init_code = true}, // S_0.g: init_Uniform
-    {1, .first_binding = 21, 1, .serial = false, .in_init_code = true}, // S_1.g: init_Uniform
+    {0, .first_binding = 0, 2, .serial = false, .in_init_code = false, "S_0 and 1 more from P_0", "deliver_StaticPulseDendriticDelay"},
+    {1, .first_binding = 2, 7, .serial = false, .in_init_code = false, "P_0", "step_Cell"},
+    {1, .first_binding = 9, 7, .serial = false, .in_init_code = false, "P_1", "step_Cell"},
+    {0, .first_binding = 16, 0, .serial = false, .in_init_code = false, "run block", "perform_run"},
+    {0, .first_binding = 16, 2, .serial = false, .in_init_code = true, "S_0.connectivity", "rows_FixedProbability"},
+    {0, .first_binding = 18, 2, .serial = false, .in_init_code = true, "S_1.connectivity", "rows_FixedProbability"},
+    {1, .first_binding = 20, 1, .serial = false, .in_init_code = true, "S_0.g", "init_Uniform"},
+    {1, .first_binding = 21, 1, .serial = false, .in_init_code = true, "S_1.g", "init_Uniform"},
 };
 
 static const gennc_binding bindings[] = {

@@ -48,8 +48,8 @@ static void step_Cell(const gennc_arg *args, gennc_work *work) {
     const size_t begin = work->begin, end = work->end;
     uint32_t *const spikes = gennc_list_of(work, 0) + 1, spikes_count = 0;
     _Alignas(64) uint32_t word_tile[64];
-    for (size_t element = begin; element < end; element += LANES) {
-        const vmask live = vmask_first(end - element);
+    FOR_WHOLE_VECTORS_FIRST(element, begin, end) {
+        const vmask live = LIVE_LANES(end - element);
         if (element % 64 == 0) gennc_site_words(word_tile, key_, 0u, tick, 0, element);
         vf32 inSyn_ = load_f32(inSyn_data_ + element);
         const vu32 id_ = vu32_iota((uint32_t)element);

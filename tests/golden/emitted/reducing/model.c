@@ -78,13 +78,13 @@ static const gennc_update_group update_groups[] = {
 };
 
 static const gennc_call calls[] = {
-    {0, .first_binding = 0, 3, .serial = false}, // Loop: deliver_StaticPulse
-    {1, .first_binding = 3, 4, .serial = false}, // Out: step_Readout
-    {2, .first_binding = 7, 2, .serial = false}, // Soft, pass 1: update_Softmax
-    {3, .first_binding = 9, 3, .serial = false}, // Soft, pass 2: update_Softmax_2
-    {4, .first_binding = 12, 4, .serial = false}, // Soft, pass 3: update_Softmax_3
-    {5, .first_binding = 16, 2, .serial = false}, // Average: update_Mean
-    {0, .first_binding = 18, 0, .serial = false}, // run block: perform_run
+    {0, .first_binding = 0, 3, .serial = false, .in_init_code = false, "Loop", "deliver_StaticPulse"},
+    {1, .first_binding = 3, 4, .serial = false, .in_init_code = false, "Out", "step_Readout"},
+    {2, .first_binding = 7, 2, .serial = false, .in_init_code = false, "Soft, pass 1", "update_Softmax"},
+    {3, .first_binding = 9, 3, .serial = false, .in_init_code = false, "Soft, pass 2", "update_Softmax_2"},
+    {4, .first_binding = 12, 4, .serial = false, .in_init_code = false, "Soft, pass 3", "update_Softmax_3"},
+    {5, .first_binding = 16, 2, .serial = false, .in_init_code = false, "Average", "update_Mean"},
+    {0, .first_binding = 18, 0, .serial = false, .in_init_code = false, "run block", "perform_run"},
 };
 
 static const gennc_binding bindings[] = {

@@ -14,8 +14,8 @@ static void deliver_StaticPulse(const gennc_arg *args, gennc_work *work) {
     const size_t rows = work->stretch_count;
     for (size_t top = 0; top < rows; top += height) {
         const size_t bottom = u64_min(top + height, rows);
-        for (size_t post = first_post; post < end; post += LANES) {
-            const vmask live = vmask_first(end - post);
+        FOR_WHOLE_VECTORS_FIRST(post, first_post, end) {
+            const vmask live = LIVE_LANES(end - post);
             vf32 inSyn_data_total = load_f32(inSyn_data_ + (uint64_t)batch * inSyn_stride_ + post);
             for (size_t row = top; row < bottom; row++) {
                 const uint64_t element = work->stretches[row].first - first_post + post;
@@ -36,8 +36,8 @@ static void step_Readout(const gennc_arg *args, gennc_work *work) {
     const uint32_t batch = work->batch;
     const size_t begin = work->begin, end = work->end;
     uint32_t *const spikes = gennc_list_of(work, 0) + 1, spikes_count = 0;
-    for (size_t element = begin; element < end; element += LANES) {
-        const vmask live = vmask_first(end - element);
+    FOR_WHOLE_VECTORS_FIRST(element, begin, end) {
+        const vmask live = LIVE_LANES(end - element);
         vf32 inSyn_ = load_f32(inSyn_data_ + (uint64_t)batch * inSyn_stride_ + element);
         vf32 V_ = load_f32(V_data_ + (uint64_t)batch * 10ul + element);
         const vf32 P_ = load_f32(P_data_ + (uint64_t)batch * 10ul + element);
@@ -62,8 +62,8 @@ static void update_Softmax(const gennc_arg *args, gennc_work *work) {
     const size_t begin = work->begin, end = work->end;
     for (uint32_t batch = work->batch; batch < work->batch_end; batch++) {
         vf32 partial0 = vf32_splat(-3.4028235e+38f);
-        for (size_t element = begin; element < end; element += LANES) {
-            const vmask live = vmask_first(end - element);
+        FOR_WHOLE_VECTORS_FIRST(element, begin, end) {
+            const vmask live = LIVE_LANES(end - element);
             const vf32 x_ = load_f32(V_data_ + (uint64_t)batch * 10ul + element);
             vf32 peak_ = vf32_splat(-3.4028235e+38f);
             peak_ = x_;
@@ -83,8 +83,8 @@ static void update_Softmax_2(const gennc_arg *args, gennc_work *work) {
     const size_t begin = work->begin, end = work->end;
     for (uint32_t batch = work->batch; batch < work->batch_end; batch++) {
         vsum partial0 = vsum_of(vf64_splat(0.0));
-        for (size_t element = begin; element < end; element += LANES) {
-            const vmask live = vmask_first(end - element);
+        FOR_WHOLE_VECTORS_FIRST(element, begin, end) {
+            const vmask live = LIVE_LANES(end - element);
             const vf32 x_ = load_f32(V_data_ + (uint64_t)batch * 10ul + element);
             const float peak_ = peak_data_[(uint64_t)batch];
             vf32 total_ = vf32_splat(0.0f);
@@ -105,8 +105,8 @@ static void update_Softmax_3(const gennc_arg *args, gennc_work *work) {
     float *const P_data_ = (float *)args[3].pointer;
     const size_t begin = work->begin, end = work->end;
     for (uint32_t batch = work->batch; batch < work->batch_end; batch++) {
-        for (size_t element = begin; element < end; element += LANES) {
-            const vmask live = vmask_first(end - element);
+        FOR_WHOLE_VECTORS_FIRST(element, begin, end) {
+            const vmask live = LIVE_LANES(end - element);
             const vf32 x_ = load_f32(V_data_ + (uint64_t)batch * 10ul + element);
             const float peak_ = peak_data_[(uint64_t)batch];
             const float total_ = total_data_[(uint64_t)batch];
@@ -125,8 +125,8 @@ static void update_Mean(const gennc_arg *args, gennc_work *work) {
     const size_t begin = work->begin, end = work->end;
     for (uint32_t first = 0; first < work->batch_end; first += 8) {
         const uint32_t last = u32_min(first + 8, work->batch_end);
-        for (size_t element = begin; element < end; element += LANES) {
-            const vmask live = vmask_first(end - element);
+        FOR_WHOLE_VECTORS_FIRST(element, begin, end) {
+            const vmask live = LIVE_LANES(end - element);
             vsum partial0 = vsum_of(vf64_splat(0.0));
             for (uint32_t batch = first; batch < last; batch++) {
                 const vf32 x_ = load_f32(P_data_ + (uint64_t)batch * 10ul + element);
