@@ -1,4 +1,4 @@
-"""The cache of `gennc run` and `gennc build`: what it reuses, what it notices and what it survives."""
+"""The cache of `gennc run` and `gennc build`: what it reuses, notices and survives."""
 
 import json
 import os

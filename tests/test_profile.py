@@ -9,7 +9,7 @@ from harness import CUDA
 
 NETWORK = """
 const STEPS = 50;
-const WORK = 0;
+const WORK = 101;
 neuron_model Clock {
     param int work;
     var scalar x = 0.5;
@@ -17,7 +17,7 @@ neuron_model Clock {
     threshold_condition = x < 2.0;
 }
 custom_update_model Halve { ref scalar x; update { x *= 0.5; } }
-for (int i = 0; i < 20; i++) { population P[i] : 8 of Clock(work = i == 7 ? WORK + 1 : 0); }
+for (int i = 0; i < 20; i++) { population P[i] : 8 of Clock(work = i == 7 ? WORK : 100); }
 for (int i = 1; i <= 10; i++) {
     synapses S[i] : P[0] -> P[i] {
         connectivity = FixedNumberTotalWithReplacement(num = 20);
