@@ -363,23 +363,25 @@ generated/embedded_runtime.c: build-aux/embed.sh Makefile $(runtime_headers) $(r
 
 .DELETE_ON_ERROR:
 
+include build-aux/install.mk
 include python/python.mk
 include tests/tests.mk
 
-## Benchmarks
+## Examples and benchmarks
 
-EXTRA_DIST += bootstrap CHANGELOG.md \
-	models/benchmarks/bench \
-	models/benchmarks/read_memory.c \
-	models/benchmarks/time-reductions \
-	models/benchmarks/time-workloads \
-	models/benchmarks/varied \
+eprop_example = \
 	models/eprop/Makefile \
 	models/eprop/README.md \
 	models/eprop/classify.c \
 	models/eprop/eprop.gdl \
 	models/eprop/idx.c \
 	models/eprop/idx.h
+EXTRA_DIST += bootstrap CHANGELOG.md $(eprop_example) \
+	models/benchmarks/bench \
+	models/benchmarks/read_memory.c \
+	models/benchmarks/time-reductions \
+	models/benchmarks/time-workloads \
+	models/benchmarks/varied
 time_workloads = $(srcdir)/models/benchmarks/time-workloads --gennc ./gennc$(EXEEXT)
 
 .PHONY: bench bench-gpu bench-python

@@ -44,7 +44,14 @@ AC_LINK_IFELSE([AC_LANG_CALL([], [csv_init])],
   [AC_MSG_RESULT([no]); STATIC_CSV_LIBS= model_csv_libs=-lcsv])
 LDFLAGS=$saved_LDFLAGS LIBS=$saved_LIBS
 AC_SUBST([STATIC_CSV_LIBS])
+AC_SUBST([MODEL_CSV_LIBS], [$model_csv_libs])
 AC_DEFINE_UNQUOTED([MODEL_CSV_LIBS], ["$model_csv_libs"], [What a model that reads CSV links.])
+
+dnl Generated code says itself which multiply-adds are fused. Vectorising pairs of conversions from
+dnl double to float, gcc 12 drops their rounding.
+MODEL_CFLAGS="-fno-math-errno -fno-trapping-math -ffp-contract=off -fwrapv -fno-strict-aliasing"
+AC_SUBST([MODEL_CFLAGS], ["$MODEL_CFLAGS -fno-tree-slp-vectorize -Wno-psabi"])
+AC_DEFINE_UNQUOTED([MODEL_CFLAGS], ["$MODEL_CFLAGS"], [Flags that generated C relies on.])
 
 AC_ARG_ENABLE([sanitizers],
   [AS_HELP_STRING([--enable-sanitizers], [build gennc, its runtime and models with ASan and UBSan])])

@@ -13,7 +13,7 @@ const WORK = 101;
 neuron_model Clock {
     param int work;
     var scalar x = 0.5;
-    sim { for (int i = 0; i < work; i++) x = 3.7 * x * (1.0 - x); }
+    sim { x += 0.0 * Isyn; for (int i = 0; i < work; i++) x = 3.7 * x * (1.0 - x); }
     threshold_condition = x < 2.0;
 }
 custom_update_model Halve { ref scalar x; update { x *= 0.5; } }

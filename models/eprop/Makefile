@@ -1,5 +1,5 @@
 # Builds ./classify. GENNCFLAGS takes gennc's options, such as --backend cuda or -D HIDDEN=256.
-GENNC ?= ../../build/gennc
+GENNC ?= $(or $(wildcard ../../build/gennc),gennc)
 CFLAGS ?= -O2 -Wall -Wextra
 
 .PHONY: clean always

@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <string.h>
 
+// The man page and completion are made from this text, by the scripts in build-aux/help.
 const char usage[] =
     "Usage: gennc MODEL.gdl -o DIR    write sources and a Makefile into DIR\n"
     "       gennc run MODEL.gdl       compile, build and run\n"
@@ -12,6 +13,7 @@ const char usage[] =
     "       gennc explain MODEL.gdl   show shapes, memory, kernels and strategies\n"
     "\n"
     "Compiling:\n"
+    "  -o DIR                    where to write the sources, when no command is given\n"
     "  --backend c|cuda          what to generate (default: c)\n"
     "  -D NAME=VALUE             override a top-level constant or a model setting\n"
     "  -I DIR                    look for imports in DIR too\n"
@@ -41,11 +43,21 @@ const char usage[] =
     "  -MT TARGET                the rule's target (default: the file that holds the rule)\n"
     "  -MP                       add an empty rule for each import\n"
     "\n"
-    "  --help, --version\n"
+    "Information:\n"
+    "  --help                    show the commands and options\n"
+    "  --version                 show gennc's version\n"
     "\n"
-    "run and build keep their work in $GENNC_CACHE, $XDG_CACHE_HOME/gennc or ~/.cache/gennc,\n"
-    "and honour CC, CFLAGS, LDFLAGS and NVCC.\n"
-    "Exit status: 0, 1 for an error in the model or its data, 2 for wrong usage.\n";
+    "Environment:\n"
+    "  GENNC_CACHE               where run and build keep their work\n"
+    "                            (default: $XDG_CACHE_HOME/gennc or ~/.cache/gennc)\n"
+    "  CC, CFLAGS, LDFLAGS, NVCC\n"
+    "                            what they build with\n"
+    "  NO_COLOR                  if set, messages have no color by default\n"
+    "\n"
+    "Exit status:\n"
+    "  0                         success\n"
+    "  1                         an error in the model or its data, or a failed build or write\n"
+    "  2                         wrong usage\n";
 
 enum {
     OPERAND = 1,

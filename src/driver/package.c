@@ -37,18 +37,12 @@ static void write_settings(Text *out, const Package *package) {
     if (*SANITIZE_FLAGS) text_append(out, "SANITIZE = %s\n", SANITIZE_FLAGS);
 }
 
-// Generated code says itself which multiply-adds are fused. Vectorising pairs of conversions from
-// double to float, gcc 12 drops their rounding.
 static void write_commands(Text *out, const Package *package) {
     const char *csv = package->reads_csv ? MODEL_CSV_LIBS : "";
     bool sanitizes = *SANITIZE_FLAGS;
-    text_append(
-        out,
-        "\nCOMPILE = $(CC) -std=gnu11 -O2 $(CFLAGS)%s -fPIC -fno-math-errno "
-        "-fno-trapping-math \\\n"
-        "\t-ffp-contract=off -fwrapv -fno-strict-aliasing -fno-tree-slp-vectorize -Wno-psabi "
-        "-Igennc-runtime\n",
-        sanitizes ? " $(SANITIZE)" : "");
+    text_append(out,
+                "\nCOMPILE = $(CC) -std=gnu11 -O2 $(CFLAGS)%s -fPIC -Igennc-runtime \\\n\t%s\n",
+                sanitizes ? " $(SANITIZE)" : "", MODEL_CFLAGS);
     if (package->backend == BACKEND_C) {
         text_append(out, "LINK = $(CC) $(CFLAGS)%s $(LDFLAGS) -pthread\n",
                     sanitizes ? " $(SANITIZE)" : "");

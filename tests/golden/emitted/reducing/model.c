@@ -114,6 +114,16 @@ static const gennc_binding bindings[] = {
     {GENNC_BIND_ADDRESS, .index = 5, .is_written = true}, // mean_data
 };
 
+static const gennc_kept kept[] = {
+    {"Out.V", .buffer = 0, GENNC_KEEP_VALUES, .limit = 0},
+    {"Out.P", .buffer = 1, GENNC_KEEP_VALUES, .limit = 0},
+    {"Loop.g", .buffer = 2, GENNC_KEEP_DIGEST, .limit = 0},
+    {"Soft.peak", .buffer = 3, GENNC_KEEP_VALUES, .limit = 0},
+    {"Soft.total", .buffer = 4, GENNC_KEEP_VALUES, .limit = 0},
+    {"Average.mean", .buffer = 5, GENNC_KEEP_VALUES, .limit = 0},
+    {"Loop", .buffer = 6, GENNC_KEEP_INPUT, .limit = 0},
+};
+
 static const gennc_model model = {
     .name = "reducing",
     .dt = 1.0,
@@ -143,6 +153,33 @@ static const gennc_model model = {
     .call_count = 7,
     .bindings = bindings,
     .binding_count = 18,
+    .description.network =
+        "the model\t`reducing`\n"
+        "`dt`\t1\n"
+        "`precision`\tfloat\n"
+        "`time_precision`\tdouble\n"
+        "`batch_size`\t8\n"
+        "the model's `seed`\t1\n"
+        "the group `Out`\t`population of 10 Readout`\n"
+        "the code of `neuron_model Readout`\t#6701d4c74c7895a7\n"
+        "the group `Loop`\t`synapses Out -> Out`\n"
+        "the setting `Loop.weight_update`\tStaticPulse(g = 0.25)\n"
+        "the group `Soft`\t`custom_update Softmax in after_step`\n"
+        "the value of `Soft.x`\tOut.V\n"
+        "the value of `Soft.y`\tOut.P\n"
+        "the code of `custom_update_model Softmax`\t#531a5cd2dfdad058\n"
+        "the group `Average`\t`custom_update Mean in measure`\n"
+        "the value of `Average.x`\tOut.P\n"
+        "the code of `custom_update_model Mean`\t#ba8b528da7073882\n"
+        "",
+    .description.run_block =
+        "the run block\t#b232977e664ff30b\n"
+        "the list of its sites\t2, 7\n"
+        "",
+    .description.recordings =
+        "",
+    .kept = kept,
+    .kept_count = 7,
 };
 
 const gennc_model *reducing_model(void) {
