@@ -8,12 +8,14 @@ from pathlib import Path
 
 from .workloads import FOLDER
 
+Output = subprocess.CompletedProcess[str]
+
 
 class RunError(Exception):
     pass
 
 
-def run(*command: str | Path, cwd: Path, **variables: str) -> subprocess.CompletedProcess[str]:
+def run(*command: str | Path, cwd: Path, **variables: str) -> Output:
     cwd.mkdir(parents=True, exist_ok=True)
     result = subprocess.run(
         command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True, check=False

@@ -4,11 +4,13 @@ import json
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+
+Network = TypeVar("Network")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,10 @@ class Job:
     def from_command_line(cls) -> Self:
         return cls(**json.loads(sys.argv[1]))
 
+    def choose(self, *builders: Callable[[Self], Network]) -> Network:
+        """Calls the function that is named after the network."""
+        return next(build for build in builders if build.__name__ == self.network)(self)
+
 
 @dataclass
 class Measurement:
@@ -41,17 +47,17 @@ class Measurement:
         yield
         self.seconds[phase] = time.perf_counter() - start
 
-    def note_peak_memory(self) -> None:
-        # getrusage would count the parent's memory from before the exec.
-        status = Path("/proc/self/status").read_text()
-        self.peak_mib = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
-
     def send(self) -> None:
         print(json.dumps(asdict(self)))
 
     @classmethod
     def received(cls, output: str) -> Self:
         return cls(**json.loads(output.splitlines()[-1]))
+
+
+def peak_mib(status: Path = Path("/proc/self/status")) -> float:
+    # getrusage would count the parent's memory from before the exec.
+    return int(re.findall(r"VmHWM:\s*(\d+)", status.read_text())[0]) / 1024
 
 
 def rate(spikes: int, neurons: int, duration: float) -> float:

@@ -6,15 +6,14 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from .processes import run, run_module
+from .processes import Output, run, run_module
 from .protocol import Measurement, rate
 from .workloads import FOLDER, Workload
 
-ROUTES = ("command", "c", "python")
+ROUTES = {"command": "gennc", "c": "gennc, C API", "python": "gennc, Python"}
 FIGURES = re.compile(r"construct (\S+) s, simulate (\S+) s.*peak memory: (\S+) MiB", re.DOTALL)
 
 
@@ -24,7 +23,7 @@ class Gennc:
     options: list[str]
     threads: int  # 0 leaves the choice to gennc
 
-    def __call__(self, verb: str, workload: Workload, folder: Path, *options: str) -> Any:
+    def __call__(self, verb: str, workload: Workload, folder: Path, *options: str) -> Output:
         defines = [f"-D{name}={json.dumps(value)}" for name, value in workload.defines.items()]
         words = [verb, str(workload.model), *defines, *self.options, *options]
         return run(self.command, *words, cwd=folder, GENNC_CACHE=str(folder / "gennc"))

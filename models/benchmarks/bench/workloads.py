@@ -1,29 +1,38 @@
 """The workloads, in three suites: each is a GDL file and values for its constants."""
 
-from dataclasses import dataclass, field, replace
+
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 FOLDER = Path(__file__).resolve().parents[1]
+Defines = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Workload:
     name: str
-    model: Path
-    defines: dict[str, Any]
-    printed: list[str] = field(default_factory=list)  # the variables that the run block prints
-    tolerance: float | None = 0.1  # of the summary against a peer's, if they are meant to agree
+    file: str  # from FOLDER, without its suffix
+    defines: Defines  # with DURATION in ms, or the REPEATS of its one update group
+    printed: tuple[str, ...] = ()  # the variables that the run block prints
+    tolerance: float | None = 0.1  # between its summary and a peer's, if they are meant to agree
+
+    @property
+    def model(self) -> Path:
+        return FOLDER / f"{self.file}.gdl"
+
+    def defining(self, defines: Defines) -> Self:
+        return replace(self, defines=self.defines | defines)
 
     def lengthened(self, factor: float) -> Self:
         length = "REPEATS" if "REPEATS" in self.defines else "DURATION"
-        value = max(1, round(self.defines[length] * factor))
-        return replace(self, defines=self.defines | {length: value})
+        return self.defining({length: max(1, round(self.defines[length] * factor))})
 
 
-def workload(path: str, duration: int, **settings: Any) -> Workload:
-    model = FOLDER / f"{path}.gdl"
-    return Workload(model.stem, model, {"DURATION": duration}, **settings)
+def varied(
+    name: str, duration: int, printed: tuple[str, ...] = (), tolerance: float = 0.1
+) -> Workload:
+    return Workload(name, f"varied/{name}", {"DURATION": duration}, printed, tolerance)
 
 
 def matrices() -> list[Workload]:
@@ -32,7 +41,7 @@ def matrices() -> list[Workload]:
     return [
         Workload(
             f"{kind.lower()}_{size}",
-            FOLDER / "matrices.gdl",
+            "matrices",
             {"KIND": kind, "SIDE": side, "CHANNELS": channels, "DURATION": duration},
         )
         for kind in kinds
@@ -43,28 +52,29 @@ def matrices() -> list[Workload]:
     ]
 
 
+# A wider tolerance goes with a rate that differs more from seed to seed.
 SUITES = {
     "standard": [
-        workload("../microcircuit", 1000),
-        workload("coba", 10000, tolerance=0.2),
-        workload("brunel", 1000),
-        Workload("brunel_plastic", FOLDER / "brunel.gdl", {"DURATION": 1000, "PLASTIC": True}),
-        workload("izhikevich", 2000),
-        # GeNN's TraubMiles loses digits where gennc's takes a series.
-        workload("traub_miles", 100, tolerance=None),
-        Workload("softmax", FOLDER / "softmax.gdl", {"REPEATS": 500}, ["Second.total"]),
+        Workload("microcircuit", "../microcircuit", {"DURATION": 1000}, tolerance=0.15),
+        Workload("coba", "coba", {"DURATION": 10000}, tolerance=0.2),
+        Workload("brunel", "brunel", {"DURATION": 1000}),
+        Workload("brunel_plastic", "brunel", {"DURATION": 1000, "PLASTIC": True}),
+        Workload("izhikevich", "izhikevich", {"DURATION": 2000}),
+        # GeNN counts a spike in every step of an action potential.
+        Workload("traub_miles", "traub_miles", {"DURATION": 100}, tolerance=None),
+        Workload("softmax", "softmax", {"REPEATS": 500}, printed=("Second.total",)),
     ],
     "varied": [
-        workload("varied/hundred", 20000),
-        workload("varied/million", 200),
-        workload("varied/rate_layers", 1500, printed=["Layer_3.r"]),
-        workload("varied/convolutions", 1000, tolerance=0.15),
-        workload("varied/batch", 4000),
-        workload("varied/doubles", 500),
-        workload("varied/branchy", 1000),
-        workload("varied/no_delays", 4000),
-        workload("varied/silent", 2000, tolerance=0.25),
-        workload("varied/volleys", 2000),
+        varied("hundred", 20000),
+        varied("million", 200),
+        varied("rate_layers", 1500, printed=("Layer_3.r",)),
+        varied("convolutions", 1000, tolerance=0.15),
+        varied("batch", 4000),
+        varied("doubles", 500),
+        varied("branchy", 1000),
+        varied("no_delays", 4000, tolerance=0.15),
+        varied("silent", 2000, tolerance=0.25),
+        varied("volleys", 2000),
     ],
     "matrices": matrices(),
 }

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -15,8 +16,8 @@ class Peer:
     name: str
     title: str
     package: str
-    threaded: bool
-    workloads: tuple[str, ...]
+    workloads: frozenset[str]
+    thread_counts: Callable[[int], set[int]]  # those worth trying, given the most allowed
 
     def is_in(self, python: str) -> bool:
         probe = f"import importlib.util as u, sys; sys.exit(not u.find_spec({self.package!r}))"
@@ -28,5 +29,13 @@ class Peer:
         return Measurement.received(run_module(python, f"peers.{self.name}", job, cwd))
 
 
-ALL = tuple(workload.name for workload in SUITES["standard"] + SUITES["varied"])
-PEERS = {peer.name: peer for peer in [Peer("genn", "GeNN", "pygenn", False, ALL)]}
+STANDARD, VARIED = ({w.name for w in SUITES[suite]} for suite in ("standard", "varied"))
+SPIKING = frozenset(STANDARD - {"softmax"})
+PEERS = {
+    peer.name: peer
+    for peer in (
+        Peer("genn", "GeNN", "pygenn", frozenset(STANDARD | VARIED), lambda _: {1}),
+        Peer("brian", "Brian 2", "brian2", SPIKING, lambda most: {1, max(1, most // 2), most}),
+        Peer("nest", "NEST", "nest", SPIKING, lambda most: {most}),
+    )
+}

@@ -1,4 +1,4 @@
-"""The figures of microcircuit.gdl, from Potjans and Diesmann (2014), for each peer to build from."""
+"""The figures of microcircuit.gdl, from Potjans and Diesmann (2014), for the peers."""
 
 import math
 from collections.abc import Iterator

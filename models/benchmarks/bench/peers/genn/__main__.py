@@ -4,5 +4,4 @@ from ...protocol import Job
 from . import standard, varied
 
 job = Job.from_command_line()
-network = (standard.NETWORKS | varied.NETWORKS)[job.network](job)
-network.measure().send()
+job.choose(*standard.NETWORKS, *varied.NETWORKS).measure().send()

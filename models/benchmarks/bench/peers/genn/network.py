@@ -6,7 +6,7 @@ from typing import Any
 
 import pygenn
 
-from ...protocol import Job, Measurement, rate
+from ...protocol import Job, Measurement, peak_mib, rate
 
 Values = dict[str, Any]
 
@@ -135,7 +135,7 @@ class Network:
                 step()
             for group in self.update_groups * defines.get("REPEATS", 0):
                 update(group)
-        measurement.note_peak_memory()
+        measurement.peak_mib = peak_mib()
         for group in self.recorded:
             times, _ = group.spike_recording_data[0]
             measurement.summary[group.name] = rate(len(times), group.num_neurons, self.job.duration)

@@ -6,7 +6,7 @@ from itertools import product
 import pygenn
 
 from ...protocol import Job
-from .. import potjans_diesmann
+from .. import potjans_diesmann as circuit
 from .network import (
     Network,
     conductance,
@@ -26,7 +26,7 @@ COUNTED = [("V", "scalar"), ("wait", "int")]
 
 
 def microcircuit(job: Job) -> Network:
-    net, circuit = Network(job, dt=0.1), potjans_diesmann
+    net = Network(job, dt=0.1)
     lif = {"C": 0.25, "TauM": 10.0, "Vrest": -65.0, "Vreset": -65.0, "Vthresh": -50.0}
     lif |= {"Ioffset": 0.0, "TauRefrac": 2.0, "V": normal(-58, 5), "RefracTime": 0.0}
     groups = [net.population(f"P_{i}", size, "LIF", **lif) for i, size in enumerate(circuit.SIZES)]
@@ -124,7 +124,7 @@ def softmax(job: Job) -> Network:
     references = {"x": pygenn.create_var_ref(cells, "X"), "y": pygenn.create_var_ref(cells, "Y")}
     members = [("x", "scalar", pygenn.VarAccessMode.READ_ONLY)]
 
-    def add_update(code: str, result: str = "", mode: object = None) -> object:
+    def add_update(code: str, result: str = "", mode: object = None) -> pygenn.CustomUpdate:
         group = f"Update{len(net.update_groups)}"  # GeNN orders only separate groups
         own = [(result, "scalar", mode)] if result else []
         model = net.define(
@@ -147,7 +147,4 @@ def softmax(job: Job) -> Network:
     return net
 
 
-NETWORKS = {
-    network.__name__: network
-    for network in (microcircuit, coba, brunel, izhikevich, traub_miles, softmax)
-}
+NETWORKS = (microcircuit, coba, brunel, izhikevich, traub_miles, softmax)

@@ -251,10 +251,7 @@ def volleys(job: Job) -> Network:
     return net
 
 
-NETWORKS = {
-    network.__name__: network
-    for network in (
-        *(hundred, million, rate_layers, convolutions, batch),
-        *(doubles, branchy, no_delays, silent, volleys),
-    )
-}
+NETWORKS = (
+    *(hundred, million, rate_layers, convolutions, batch),
+    *(doubles, branchy, no_delays, silent, volleys),
+)
