@@ -30,7 +30,7 @@ EXTRA_tests_simt_libsimt_a_DEPENDENCIES = $(tests_simt_libsimt_a_SOURCES) tests/
 
 ## End to end. pytest also runs the programs above, so that one line counts everything.
 
-EXTRA_DIST += pyproject.toml tests/README.md tests/api tests/cases tests/golden
+EXTRA_DIST += pyproject.toml tests/README.md tests/api tests/cases tests/checkpoints tests/golden
 
 # The tests read every example and every page of the manual, so all of them travel.
 dist-hook:

@@ -71,14 +71,22 @@ static void add_value(Describer *describer, const char *key, const Value *value)
     add_line(describer, key, text_string(&text));
 }
 
-static void add_arguments(Describer *describer, const char *form, const char *group,
-                          Arguments arguments) {
+// Each argument of a call has a line of its own, so that a refusal can name it.
+static void add_arguments(Describer *describer, const char *path, Arguments arguments) {
     Arena *arena = describer->arena;
     EACH (argument, arguments) {
-        const char *name = argument->name.text
-                               ? argument->name.text
-                               : arena_format(arena, "%td", argument - arguments.items);
-        add_value(describer, arena_format(arena, "%s `%s.%s`", form, group, name), argument->value);
+        const Value *value = argument->value;
+        const char *own = argument->name.text
+                              ? arena_format(arena, "%s.%s", path, argument->name.text)
+                              : arena_format(arena, "%s.%td", path, argument - arguments.items);
+        const char *key = arena_format(arena, "`%s`", own);
+        if (value->kind != VALUE_CALL || value->arguments.count == 0 ||
+            !value->arguments.items[0].name.text) {
+            add_value(describer, key, value);
+            continue;
+        }
+        add_line(describer, key, arena_format(arena, "%s(...)", value->text));
+        add_arguments(describer, own, value->arguments);
     }
 }
 
@@ -165,8 +173,8 @@ static void describe_network(Describer *describer, const Program *program) {
         add_line(describer, arena_format(arena, "the group `%s`", group->name),
                  outline(arena, group));
         if (group->draft.call.kind == VALUE_CALL)
-            add_arguments(describer, "the value of", group->name, group->draft.call.arguments);
-        add_arguments(describer, "the setting", group->name, group->draft.settings);
+            add_arguments(describer, group->name, group->draft.call.arguments);
+        add_arguments(describer, group->name, group->draft.settings);
         add_model(describer, group->model);
         add_model(describer, group->postsynaptic);
         add_model(describer, group->snippet);

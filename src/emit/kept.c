@@ -14,8 +14,10 @@ static void keep(Table *table, const char *name, const Buffer *buffer, const cha
         text_blank_line(table->out);
         text_line(table->out, "static const gennc_kept kept[] = {");
     }
-    text_line(table->out, "{%s, .buffer = %u, GENNC_KEEP_%s, .limit = %u},",
-              c_string_literal(table->out->arena, name), buffer->index, how, (unsigned)limit);
+    Arena *arena = table->out->arena;
+    text_line(table->out, "{%s, %u, .keeping = GENNC_KEEP_%s%s},", c_string_literal(arena, name),
+              buffer->index, how,
+              limit ? arena_format(arena, ", .limit = %u", (unsigned)limit) : "");
 }
 
 // No name in a model has a colon.

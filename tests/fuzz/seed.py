@@ -36,7 +36,14 @@ def csv() -> Iterator[bytes]:
         yield (start + 'a,b,c\r\n1,"2.5",TRUE\n-4,5e3,inf\n').replace(",", separator).encode()
 
 
+def checkpoint() -> Iterator[bytes]:
+    """The target writes the checksum itself, and reads its own choice from that place."""
+    for resumes in (0, 1):
+        yield (ROOT / "tests/checkpoints/format-1.gennc").read_bytes()[:-1] + bytes([resumes])
+
+
 target, folder = sys.argv[1], Path(sys.argv[2])
 folder.mkdir(parents=True, exist_ok=True)
-for number, data in enumerate({"gdl": gdl, "npy": npy, "csv": csv}[target]()):
+seeds = {"gdl": gdl, "npy": npy, "csv": csv, "checkpoint": checkpoint}[target]
+for number, data in enumerate(seeds()):
     (folder / f"seed-{number}").write_bytes(data)
