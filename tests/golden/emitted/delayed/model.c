@@ -132,6 +132,19 @@ static const gennc_fault_site faults[] = {
     {{location3, excerpt3}, "a synapse onto neuron {0}, but the target population has {1} neurons (in `S_1.connectivity`)"},
 };
 
+static const gennc_kept kept[] = {
+    {"P_0.bias", 0, .keeping = GENNC_KEEP_VALUES},
+    {"P_0.V", 1, .keeping = GENNC_KEEP_VALUES},
+    {"S_0.g", 2, .keeping = GENNC_KEEP_DIGEST},
+    {"S_0.d", 3, .keeping = GENNC_KEEP_DIGEST},
+    {"P_1.bias", 4, .keeping = GENNC_KEEP_VALUES},
+    {"P_1.V", 5, .keeping = GENNC_KEEP_VALUES},
+    {"S_1.g", 6, .keeping = GENNC_KEEP_DIGEST},
+    {"S_1.d", 7, .keeping = GENNC_KEEP_DIGEST},
+    {"S_0", 8, .keeping = GENNC_KEEP_INPUT},
+    {"S_1", 9, .keeping = GENNC_KEEP_INPUT},
+};
+
 static const gennc_model model = {
     .name = "delayed",
     .dt = 0.5,
@@ -161,6 +174,54 @@ static const gennc_model model = {
     .bindings = bindings,
     .binding_count = 22,
     .faults = faults,
+    .description.network =
+        "the model\t`delayed`\n"
+        "`dt`\t0.5\n"
+        "`precision`\tfloat\n"
+        "`time_precision`\tdouble\n"
+        "`batch_size`\t1\n"
+        "the model's `seed`\t1\n"
+        "the group `P_0`\t`population of 100 Cell`\n"
+        "`P_0.tau`\t10.0\n"
+        "`P_0.bias`\t[0.01, 0.02]\n"
+        "the code of `neuron_model Cell`\t#2877a718fddbf42a\n"
+        "the group `Noise_0`\t`current_source GaussianNoise -> P_0`\n"
+        "`Noise_0.mean`\t0.0\n"
+        "`Noise_0.sd`\t0.1\n"
+        "the group `S_0`\t`synapses P_0 -> P_0`\n"
+        "`S_0.connectivity`\tFixedProbability(...)\n"
+        "`S_0.connectivity.prob`\t0.1\n"
+        "`S_0.weight_update`\tStaticPulseDendriticDelay(...)\n"
+        "`S_0.weight_update.g`\tUniform(...)\n"
+        "`S_0.weight_update.g.min`\t0.0\n"
+        "`S_0.weight_update.g.max`\t0.1\n"
+        "`S_0.weight_update.d`\t2\n"
+        "`S_0.axonal_delay_steps`\t1\n"
+        "the group `P_1`\t`population of 100 Cell`\n"
+        "`P_1.tau`\t11.0\n"
+        "`P_1.bias`\t[0.01, 0.02]\n"
+        "the group `Noise_1`\t`current_source GaussianNoise -> P_1`\n"
+        "`Noise_1.mean`\t0.0\n"
+        "`Noise_1.sd`\t0.1\n"
+        "the group `S_1`\t`synapses P_0 -> P_1`\n"
+        "`S_1.connectivity`\tFixedProbability(...)\n"
+        "`S_1.connectivity.prob`\t0.1\n"
+        "`S_1.weight_update`\tStaticPulseDendriticDelay(...)\n"
+        "`S_1.weight_update.g`\tUniform(...)\n"
+        "`S_1.weight_update.g.min`\t0.0\n"
+        "`S_1.weight_update.g.max`\t0.1\n"
+        "`S_1.weight_update.d`\t3\n"
+        "`S_1.axonal_delay_steps`\t1\n"
+        "",
+    .description.run_block =
+        "the run block\t#13d8f3ddb2e50b91\n"
+        "the list of its sites\t2\n"
+        "",
+    .description.recordings =
+        "`record P_1.spikes`\twhole\n"
+        "",
+    .kept = kept,
+    .kept_count = 10,
 };
 
 const gennc_model *delayed_model(void) {

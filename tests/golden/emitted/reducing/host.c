@@ -2,10 +2,29 @@
 #include "gennc/backend.h"
 #include "gennc/scalar.h"
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-variable"
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
+static gennc_status forecast(gennc_host *host) {
+    uint64_t steps = 0;
+    double clock = 0;
+    uint32_t turns_ = 0u;
+    steps += 10l, clock += 10l;
+    *host->forecast = steps;
+    return GENNC_OK;
+}
+#pragma GCC diagnostic pop
+
 // For run block.
 static gennc_status perform_run(gennc_host *host) {
-    GENNC_TRY(host->take_steps(host->context, 10l));
-    GENNC_TRY(gennc_update(host->sim, "measure"));
+    if (host->forecast) return forecast(host);
+    if (host->resumed_site == 1) goto site1;
+    if (host->resumed_site == 2) goto site2;
+    if (host->resumed_site) return gennc_host_lacks_site(host);
+    host->steps = 10l;
+    site1: GENNC_TRY(gennc_host_step(host, 1, ((const gennc_local[]){{0}})));
+    site2: GENNC_TRY(gennc_host_update(host, 2, ((const gennc_local[]){{0}}), "measure"));
+    gennc_host_will_print(host);
     GENNC_TRY(gennc_print(host->sim, "Average.mean", stdout));
     return GENNC_OK;
 }

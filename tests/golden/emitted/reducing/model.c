@@ -114,6 +114,16 @@ static const gennc_binding bindings[] = {
     {GENNC_BIND_ADDRESS, .index = 5, .is_written = true}, // mean_data
 };
 
+static const gennc_kept kept[] = {
+    {"Out.V", 0, .keeping = GENNC_KEEP_VALUES},
+    {"Out.P", 1, .keeping = GENNC_KEEP_VALUES},
+    {"Loop.g", 2, .keeping = GENNC_KEEP_DIGEST},
+    {"Soft.peak", 3, .keeping = GENNC_KEEP_VALUES},
+    {"Soft.total", 4, .keeping = GENNC_KEEP_VALUES},
+    {"Average.mean", 5, .keeping = GENNC_KEEP_VALUES},
+    {"Loop", 6, .keeping = GENNC_KEEP_INPUT},
+};
+
 static const gennc_model model = {
     .name = "reducing",
     .dt = 1.0,
@@ -143,6 +153,34 @@ static const gennc_model model = {
     .call_count = 7,
     .bindings = bindings,
     .binding_count = 18,
+    .description.network =
+        "the model\t`reducing`\n"
+        "`dt`\t1\n"
+        "`precision`\tfloat\n"
+        "`time_precision`\tdouble\n"
+        "`batch_size`\t8\n"
+        "the model's `seed`\t1\n"
+        "the group `Out`\t`population of 10 Readout`\n"
+        "the code of `neuron_model Readout`\t#6701d4c74c7895a7\n"
+        "the group `Loop`\t`synapses Out -> Out`\n"
+        "`Loop.weight_update`\tStaticPulse(...)\n"
+        "`Loop.weight_update.g`\t0.25\n"
+        "the group `Soft`\t`custom_update Softmax in after_step`\n"
+        "`Soft.x`\tOut.V\n"
+        "`Soft.y`\tOut.P\n"
+        "the code of `custom_update_model Softmax`\t#531a5cd2dfdad058\n"
+        "the group `Average`\t`custom_update Mean in measure`\n"
+        "`Average.x`\tOut.P\n"
+        "the code of `custom_update_model Mean`\t#ba8b528da7073882\n"
+        "",
+    .description.run_block =
+        "the run block\t#b232977e664ff30b\n"
+        "the list of its sites\t2, 7\n"
+        "",
+    .description.recordings =
+        "",
+    .kept = kept,
+    .kept_count = 7,
 };
 
 const gennc_model *reducing_model(void) {
