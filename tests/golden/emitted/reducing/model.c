@@ -122,6 +122,13 @@ static const gennc_kept kept[] = {
     {"Soft.total", .buffer = 4, GENNC_KEEP_VALUES, .limit = 0},
     {"Average.mean", .buffer = 5, GENNC_KEEP_VALUES, .limit = 0},
     {"Loop", .buffer = 6, GENNC_KEEP_INPUT, .limit = 0},
+    {"Out.V", 0, .keeping = GENNC_KEEP_VALUES},
+    {"Out.P", 1, .keeping = GENNC_KEEP_VALUES},
+    {"Loop.g", 2, .keeping = GENNC_KEEP_DIGEST},
+    {"Soft.peak", 3, .keeping = GENNC_KEEP_VALUES},
+    {"Soft.total", 4, .keeping = GENNC_KEEP_VALUES},
+    {"Average.mean", 5, .keeping = GENNC_KEEP_VALUES},
+    {"Loop", 6, .keeping = GENNC_KEEP_INPUT},
 };
 
 static const gennc_model model = {
@@ -170,6 +177,14 @@ static const gennc_model model = {
         "the code of `custom_update_model Softmax`\t#531a5cd2dfdad058\n"
         "the group `Average`\t`custom_update Mean in measure`\n"
         "the value of `Average.x`\tOut.P\n"
+        "`Loop.weight_update`\tStaticPulse(...)\n"
+        "`Loop.weight_update.g`\t0.25\n"
+        "the group `Soft`\t`custom_update Softmax in after_step`\n"
+        "`Soft.x`\tOut.V\n"
+        "`Soft.y`\tOut.P\n"
+        "the code of `custom_update_model Softmax`\t#531a5cd2dfdad058\n"
+        "the group `Average`\t`custom_update Mean in measure`\n"
+        "`Average.x`\tOut.P\n"
         "the code of `custom_update_model Mean`\t#ba8b528da7073882\n"
         "",
     .description.run_block =
