@@ -178,11 +178,15 @@ libcore_a_SOURCES = \
 	runtime/access.c \
 	runtime/bindings.c \
 	runtime/bitmasks.c \
+	runtime/budget.c \
+	runtime/budget.h \
 	runtime/core.h \
 	runtime/create.c \
 	runtime/delays.c \
 	runtime/histories.c \
+	runtime/host_memory.c \
 	runtime/error.c \
+	runtime/extremes.c \
 	runtime/format.c \
 	runtime/load.c \
 	runtime/names.c \
@@ -202,6 +206,8 @@ libcore_a_SOURCES = \
 	runtime/synapses.c \
 	runtime/table.c \
 	runtime/table.h \
+	runtime/watch.c \
+	runtime/watch.h \
 	runtime/values.c \
 	runtime/values.h
 
@@ -214,6 +220,7 @@ libcpu_a_SOURCES = \
 	runtime/cpu/engine.c \
 	runtime/cpu/engine.h \
 	runtime/cpu/flat_pass.c \
+	runtime/cpu/forecast.c \
 	runtime/cpu/initialise.c \
 	runtime/cpu/memory.c \
 	runtime/cpu/partition.c \

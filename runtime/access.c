@@ -98,7 +98,8 @@ static gennc_status read_stored(gennc_sim *sim, const gennc_entry *entry, uint64
                                 uint64_t count, void *values) {
     if (entry->meaning != GENNC_NAMES_BUFFER)
         return gennc_read_indices(sim, entry, first, count, values);
-    return sim->model->backend->read(sim, entry->index, first, count, values);
+    GENNC_TRY(sim->model->backend->read(sim, entry->index, first, count, values));
+    return gennc_watch_read(sim, entry->index, values, count);
 }
 
 // Unsorted edges take one read, of the span of storage that the range is scattered over.
@@ -181,6 +182,7 @@ static gennc_status write_stored(gennc_sim *sim, uint32_t index, const void *val
         GENNC_TRY(gennc_fit_new_delays(sim, index, values, count));
     if (sim->model->buffers[index].extent == GENNC_ARRAY && count != sim->buffers[index].elements)
         GENNC_TRY(gennc_resize(sim, index, count));
+    GENNC_TRY(gennc_watch_write(sim, index, values, count));
     if (count > 0) GENNC_TRY(sim->model->backend->write(sim, index, values));
     gennc_mark_supplied(sim, index);
     return GENNC_OK;
@@ -237,10 +239,13 @@ gennc_status gennc_set(gennc_sim *sim, const char *name, gennc_type type, const 
         return refuse_count(sim, name, &info, count);
     GENNC_TRY(gennc_settle(sim));
     const gennc_array from = {name, type, values, count};
+    const gennc_status was_halted = sim->core->halted;
     const gennc_status status = sim->model->buffers[entry->index].is_parameter
                                     ? gennc_store_parameter(sim, entry->index, from)
                                     : gennc_store(sim, entry->index, from);
     // Illegal delays or parameters have changed nothing, so the simulation can go on.
-    if (status) return status == GENNC_ERROR_MODEL ? GENNC_ERROR_ARGUMENT : status;
+    if (status)
+        return status == GENNC_ERROR_MODEL && sim->core->halted == was_halted ? GENNC_ERROR_ARGUMENT
+                                                                              : status;
     return sim->tick == 0 ? gennc_fill_histories(sim, entry->index) : GENNC_OK;
 }

@@ -2,10 +2,12 @@
 #ifndef GENNC_CORE_H
 #define GENNC_CORE_H
 
+#include "budget.h"
 #include "names.h"
 #include "results.h"
 #include "spikes.h"
 #include "values.h"
+#include "watch.h"
 
 typedef struct {
     char *text;   // NULL if there was no memory for it
@@ -37,6 +39,8 @@ struct gennc_core {
     gennc_buffer_notes *buffers;
     gennc_group_notes *groups;
     gennc_names variables, recordings, update_groups;
+    gennc_budget budget;
+    gennc_watch watch;
     gennc_results results;
     gennc_recorder recorder;
     struct gennc_sample_log *sample_logs; // one for each sampling

@@ -84,7 +84,6 @@ static gennc_status build_network(gennc_sim *sim, const gennc_options *options) 
         GENNC_TRY(gennc_call_host((gennc_host){.sim = sim}, model->synapses[group].host_init));
         GENNC_TRY(gennc_wire(sim, group));
     }
-    gennc_size_rings(sim);
     GENNC_TRY(model->backend->create(sim));
     GENNC_TRY(gennc_load_variables(sim));
     for (uint32_t group = 0; group < model->synapse_group_count; group++) {
@@ -111,12 +110,15 @@ static void drop_initial_values(gennc_sim *sim) {
 static gennc_status build(gennc_sim *sim, const gennc_options *options) {
     GENNC_TRY(allocate_state(sim));
     take_notes(sim);
+    gennc_size_rings(sim);
+    GENNC_TRY(gennc_start_budget(sim));
     GENNC_TRY(gennc_index_names(sim));
     GENNC_TRY(gennc_start_recorder(sim));
     GENNC_TRY(gennc_choose_results(sim, options->results, options->overwrite));
     const gennc_status status = build_network(sim, options);
     drop_initial_values(sim);
     GENNC_TRY(status);
+    GENNC_TRY(gennc_start_watch(sim));
     GENNC_TRY(gennc_start_sampling(sim));
     return gennc_remove_earlier_run(sim);
 }
@@ -170,6 +172,8 @@ void gennc_destroy(gennc_sim *sim) {
     free(sim->update_ticks);
     free(sim->buffers);
     free(core->buffers);
+    free(core->budget.synapses);
+    free(core->watch.buffers);
     free(core->error.text);
     free(core->halt_reason.text);
     free(sim);

@@ -39,7 +39,7 @@ gennc_status gennc_step(gennc_sim *sim, uint64_t steps) {
                           "the model records `%s`, but the simulation has no results folder; name "
                           "one in gennc_options.results",
                           model->buffers[model->samplings[0].buffer].name);
-    return steps > 0 ? launched(sim, gennc_step_and_sample(sim, steps)) : GENNC_OK;
+    return steps > 0 ? launched(sim, gennc_step_and_watch(sim, steps)) : GENNC_OK;
 }
 
 gennc_status gennc_update(gennc_sim *sim, const char *group) {
@@ -48,6 +48,7 @@ gennc_status gennc_update(gennc_sim *sim, const char *group) {
     GENNC_TRY(gennc_look_up(sim, &sim->core->update_groups, group, &entry));
     // Its passes would take the last sample again.
     if ((int32_t)entry->index == sim->model->after_step) GENNC_TRY(gennc_collect_samples(sim));
+    sim->core->watch.activity++;
     return launched(sim, sim->model->backend->update(sim, entry->index));
 }
 
@@ -67,15 +68,20 @@ gennc_status gennc_settle(gennc_sim *sim) {
 gennc_status gennc_flush(gennc_sim *sim) {
     GENNC_TRY(gennc_check_built(sim));
     gennc_settle(sim); // the spikes from before a fault are still written
+    const gennc_status searched = gennc_search_for_nan(sim);
     const gennc_status spikes = gennc_flush_spikes(sim), samples = gennc_flush_samples(sim);
-    return sim->core->halted ? gennc_repeat_halt(sim) : samples ? samples : spikes;
+    return sim->core->halted ? gennc_repeat_halt(sim)
+           : samples         ? samples
+           : spikes          ? spikes
+                             : searched;
 }
 
 gennc_status gennc_run_with(gennc_sim *sim, gennc_stepper *step, void *context) {
     GENNC_TRY(gennc_settle(sim));
     GENNC_TRY(gennc_call_host((gennc_host){.sim = sim, .take_steps = step, .context = context},
                               sim->model->run));
-    return gennc_settle(sim);
+    GENNC_TRY(gennc_settle(sim));
+    return gennc_search_for_nan(sim);
 }
 
 static gennc_status step_at_once(void *sim, uint64_t steps) {

@@ -40,7 +40,7 @@ gennc_status gennc_set_synapse_count(gennc_sim *sim, uint32_t group, uint64_t co
     for (int32_t i = sim->core->groups[group].first_buffer; i != GENNC_NONE;
          i = sim->core->buffers[i].next_in_group)
         sim->buffers[i].elements = count;
-    return GENNC_OK;
+    return gennc_expect_synapses(sim, group, (double)count);
 }
 
 // One end of every edge, in the order given.

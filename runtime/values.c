@@ -71,17 +71,6 @@ double gennc_as_double(gennc_type type, const void *values, uint64_t index) {
     return (double)load(type, values, index);
 }
 
-void gennc_find_extremes_of(gennc_type type, const void *values, uint64_t count, double *least,
-                            double *greatest) {
-    *least = INFINITY;
-    *greatest = -INFINITY;
-    for (uint64_t i = 0; i < count && !isnan(*least); i++) {
-        const double value = gennc_as_double(type, values, i);
-        if (!(value >= *least)) *least = value;
-        if (!(value <= *greatest)) *greatest = value;
-    }
-}
-
 gennc_status gennc_convert(gennc_sim *sim, gennc_array from, size_t first, gennc_type type,
                            void *to) {
     if (from.type == type && from.count > 0) {

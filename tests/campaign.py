@@ -1,4 +1,4 @@
-"""Compares the back ends on random networks, or gennc with GeNN. tests/README.md has the commands."""
+"""Compares the back ends on random networks, or gennc with GeNN. See tests/README.md."""
 
 import argparse
 import random
@@ -80,7 +80,9 @@ class Campaign:
             command = [builder.build(self.model, options, arch, compiler)]
 
         def run(*arguments, env=None):
-            return self.results_of(*command, "--results=out", *arguments, env=environment | (env or {}))
+            return self.results_of(
+                *command, "--results=out", *arguments, env=environment | (env or {})
+            )
 
         return run
 

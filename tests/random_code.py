@@ -55,7 +55,9 @@ class NetworkWriter(Writer):
         """An unsigned integer that depends on a few of the names."""
         names = self.random.sample(scope.names, min(len(scope.names), self.pick([1, 2, 3])))
         terms = [
-            f"(uint32_t)(int)({clamped(name.text)} * 4)" if name.is_real else f"(uint32_t){name.text}"
+            f"(uint32_t)(int)({clamped(name.text)} * 4)"
+            if name.is_real
+            else f"(uint32_t){name.text}"
             for name in names
         ]
         if self.may_draw and self.chance(0.15):
@@ -64,7 +66,9 @@ class NetworkWriter(Writer):
 
     def whole(self, scope, limit):
         """From 0 to limit - 1."""
-        word = self.digest(scope) if self.chance(0.75) else self.legal(lambda: self.integer(scope, 1))
+        word = (
+            self.digest(scope) if self.chance(0.75) else self.legal(lambda: self.integer(scope, 1))
+        )
         return f"((uint32_t){word} % {limit}u)"
 
     def amount(self, scope, type_="scalar"):

@@ -32,7 +32,9 @@ class Draft:
     binders: dict = field(default_factory=dict)
 
     def add(self, kind, type_, binder, mode="", name=None):
-        member = Member(kind, type_, name or f"m{len(self.definition.members)}", mode)
+        # GeNN confuses like-named variables of a weight update and its postsynaptic model.
+        name = name or f"{self.definition.kind[0]}{len(self.definition.members)}"
+        member = Member(kind, type_, name, mode)
         self.definition.members.append(member)
         if binder:
             self.binders[member.name] = binder
@@ -147,7 +149,9 @@ class GroupMaker(NetworkWriter):
         for member in call.callee.of_kind(kind):
             path = f"{prefix}.{member.name}"
             self.network.saves.append(path)
-            variable = Variable(path, member.type, member.mode != "READ_ONLY", member.mode != SHARED)
+            variable = Variable(
+                path, member.type, member.mode != "READ_ONLY", member.mode != SHARED
+            )
             self.variables.setdefault(over, []).append(variable)
 
     def add_group(self, group, call):
@@ -178,7 +182,9 @@ class GroupMaker(NetworkWriter):
         if self.chance(0.3):
             start = self.number("scalar")
             inputs.append(draft.add("input", "scalar", lambda _: start).name)
-        names = draft.names("var") + self.neuron_names() + [bounded("st", "timepoint")]
+        names = draft.names("var") + self.neuron_names()
+        if self.delays == [0] or not self.for_genn:
+            names.append(bounded("st", "timepoint"))
         heard = "".join(f"trace = trace * 31u + id + (uint32_t)(int)({x} * 4);\n" for x in inputs)
         model = draft.definition
         model.code.append(("sim", self.code(names) + heard))
@@ -214,7 +220,8 @@ class GroupMaker(NetworkWriter):
         draft = self.draft(kind, ("per_batch", "per_neuron"))
         if self.chance(0.6):
             self.add_neuron_variable(draft, "var", lambda g: g.target.size)
-        if self.chance(0.4):
+        # PyGeNN cannot declare a current source's references.
+        if self.chance(0.4) and not (self.for_genn and group.kind == "current_source"):
             self.add_reference(draft, "ref", lambda g: g.target, group)
         names = draft.names("var", "ref") + self.neuron_names()
         return draft, self.code(names, [lambda scope: f"injectCurrent({self.amount(scope)});"])

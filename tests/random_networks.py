@@ -149,7 +149,9 @@ class NetworkMaker(SynapseMaker):
             self.network.run.append(("step", self.pick([1, 2, 5, 7, 11])))
             self.network.run += [("update", group) for group in updates if self.chance(0.8)]
             self.network.run += [
-                ("set", path, self.number(type_)) for path, type_ in self.dynamic if self.chance(0.5)
+                ("set", path, self.number(type_))
+                for path, type_ in self.dynamic
+                if self.chance(0.5)
             ]
         self.network.run.append(("step", self.pick([3, 8])))
 

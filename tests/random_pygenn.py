@@ -214,7 +214,11 @@ class Program:
         variable = getattr(group, kind)[name]
         variable.pull_from_device()
         if kind != "vars" or not rows:
-            return np.ravel(variable.values if kind == "vars" and owner in self.rows else variable.current_values)
+            return np.ravel(
+                variable.values
+                if kind == "vars" and owner in self.rows
+                else variable.current_values
+            )
         columns = rows.get_sparse_pre_inds(), rows.get_sparse_post_inds(), variable.values
         return np.array(sorted(zip(*(column.tolist() for column in columns), strict=True)))
 

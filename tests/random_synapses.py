@@ -81,6 +81,8 @@ class SynapseMaker(GroupMaker):
         index = "id_kernel" if matrix in KERNELS else "id_pre * 3 + id_post"
 
         def bind(group):
+            if self.for_genn and matrix in KERNELS:  # it runs no initialiser for a Toeplitz kernel
+                return self.numbers(type_, TAPS)
             return self.first_values(type_, mode, listed_synapses(group), index)
 
         return draft.add("var", type_, bind, mode, name)

@@ -263,7 +263,7 @@ MEGABYTES = "neuron_model Cell { var double V = 0.0; } population P : 500000 of 
     [
         ("GENNC_SIMT_NO_DRIVER", "1", "no NVIDIA driver.*--backend c"),
         ("GENNC_SIMT_NO_DEVICE", "1", "no CUDA device.*--backend c"),
-        ("GENNC_SIMT_MEMORY", "1000000", r"too little memory.* 400\d{4} bytes.*P\.V.* 1000000 "),
+        ("GENNC_SIMT_MEMORY", "1000000", r"(?s) 400\d{4} bytes.* 1000000 .*on the GPU.*P\.V"),
     ],
 )
 def test_unusable_device(gennc, variable, value, message):

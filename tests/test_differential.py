@@ -1,14 +1,16 @@
-"""Random code blocks give what a C compiler makes of the same text, under every schedule."""
+"""Random code gives what a C compiler makes of it, and random networks agree on all back ends."""
 
 import shutil
 
 import numpy as np
 import pytest
 
+from campaign import Campaign, judge
 from harness import CUDA, needs_avx2, parse_values
 from random_models import SINKS, STATE, c_program, gdl_model
 
 BLOCKS = 12
+NETWORKS = 6
 ONE_LANE = ("--strategy", "lanes=one")
 needs_clang = pytest.mark.skipif(not shutil.which("clang"), reason="there is no clang on PATH")
 
@@ -73,3 +75,13 @@ def test_clang_matches_c(gennc):
 @pytest.mark.cuda
 def test_cuda_matches_c(gennc):
     check_against_c(gennc, 500, "float", *CUDA)
+
+
+@needs_avx2
+@needs_clang
+@pytest.mark.cuda
+@pytest.mark.executor
+def test_random_networks_agree(gennc):
+    campaign = Campaign(gennc.program, gennc.folder)
+    for seed in range(NETWORKS):
+        assert dict(judge(campaign.back_ends, seed)) == {"optimised": None, "cuda": None}, seed

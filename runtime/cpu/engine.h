@@ -226,6 +226,8 @@ void *cpu_allocate_inputs(const gennc_sim *sim);
 
 // rows.c
 gennc_status cpu_count_rows(gennc_sim *sim, uint32_t group);
+// Fails if a sample of a snippet's rows, or columns, shows that they cannot fit in memory.
+gennc_status cpu_forecast_rows(gennc_sim *sim, uint32_t group, uint32_t line_count);
 // Makes up to CPU_CHUNK_ROWS rows, one after another in `links`. Each is false after a fault.
 bool cpu_make_listed_rows(const gennc_sim *sim, uint32_t group, const uint32_t *rows,
                           uint32_t count, cpu_links links);

@@ -141,12 +141,14 @@ static gennc_status allocate_links(gennc_sim *sim, const gennc_synapses *group, 
 static gennc_status build_lines(gennc_sim *sim, const gennc_synapses *group, cpu_lines *lines,
                                 bool keep) {
     CPU_NEW(sim, lines->lines.start, (size_t)lines->count + 1, group->name);
+    GENNC_TRY(cpu_forecast_rows(sim, lines->group, lines->count));
     GENNC_TRY(for_lines(sim, lines, count_lines));
     const uint32_t most = UINT32_MAX / CPU_CHUNK_ROWS;
     if (gennc_accumulate_rows(lines->lines.start, lines->count) > most)
         return gennc_fail_at(sim, group->site, "a neuron has more than %u synapses in `%s`", most,
                              group->name);
     if (!keep) return GENNC_OK;
+    GENNC_TRY(gennc_expect_synapses(sim, lines->group, (double)lines->lines.start[lines->count]));
     GENNC_TRY(allocate_links(sim, group, &lines->lines, lines->lines.start[lines->count]));
     return for_lines(sim, lines, fill_lines);
 }

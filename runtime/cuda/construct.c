@@ -54,7 +54,7 @@ gennc_status gpu_initialise(gennc_sim *sim, uint32_t buffer_index) {
 
 static gennc_status fetch_extremes(gennc_sim *sim, gpu_task task, double *extremes) {
     const uint64_t bytes = 2 * task.job.items * sizeof *extremes;
-    GENNC_TRY(gpu_allocate(sim, &task.job.partials, bytes, "delays"));
+    GENNC_TRY(gpu_allocate(sim, &task.job.partials, bytes, "extremes"));
     GENNC_TRY(gpu_construct(sim, task));
     GENNC_TRY(gpu_download(sim, extremes, task.job.partials, bytes));
     return gpu_release(sim, task.job.partials);
@@ -71,7 +71,8 @@ gennc_status gpu_find_extremes(gennc_sim *sim, uint32_t buffer_index, double *le
                                    .out = ((const gpu_engine *)sim->engine)->buffers[buffer_index],
                                    .type = buffer->type}};
     double *extremes = malloc(2 * task.job.items * sizeof *extremes);
-    if (!extremes) return gennc_out_of_memory(sim, 2 * task.job.items * sizeof *extremes, "delays");
+    if (!extremes)
+        return gennc_out_of_memory(sim, 2 * task.job.items * sizeof *extremes, "extremes");
     const gennc_status status = fetch_extremes(sim, task, extremes);
     if (status == GENNC_OK)
         gennc_find_extremes_of(GENNC_DOUBLE, extremes, 2 * task.job.items, least, greatest);

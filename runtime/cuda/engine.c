@@ -108,6 +108,13 @@ static gennc_status resize_buffer(gennc_sim *sim, uint32_t index) {
     return gpu_bind_arguments(sim);
 }
 
+static gennc_status find_room(gennc_sim *sim, uint64_t *bytes) {
+    size_t free_bytes, total_bytes;
+    GPU_TRY(sim, cudaMemGetInfo(&free_bytes, &total_bytes));
+    *bytes = free_bytes;
+    return GENNC_OK;
+}
+
 const gennc_backend gennc_cuda_backend = {
     .name = "CUDA",
     .create = create,
@@ -121,4 +128,5 @@ const gennc_backend gennc_cuda_backend = {
     .resize = resize_buffer,
     .read_rows = gpu_read_rows,
     .extremes = gpu_find_extremes,
+    .device_room = find_room,
 };

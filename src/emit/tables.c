@@ -140,7 +140,11 @@ static void print_buffer(Tables *tables, const Buffer *buffer) {
                              : buffer->is_frozen ? ", .is_frozen = true"
                                                  : "";
     const Origin *origin = buffer->kind == BUFFER_PROCEDURAL ? &(Origin){0} : &buffer->origin;
-    text_line(&tables->out, " %s%s},", source(tables, origin, buffer->type), derivation);
+    const bool is_watched = buffer->kind == BUFFER_VARIABLE && buffer->is_written &&
+                            !buffer->hidden && type_is_real(buffer->type) &&
+                            !tables->network->allows_nan;
+    text_line(&tables->out, " %s%s%s},", source(tables, origin, buffer->type), derivation,
+              is_watched ? ", .is_watched = true" : "");
 }
 
 static void print_population(Tables *tables, const Group *population) {
@@ -166,6 +170,8 @@ static void print_storage(Tables *tables, const Group *group) {
         text_append(&text, " .posts = %u, .row_lengths = %u, .has_changed = %u,",
                     group->stored_ids[BUILTIN_ID_POST]->index, group->row_lengths->index,
                     group->has_changed->index);
+    if (expected_synapses(group) > 0)
+        text_append(&text, " .expected = %.9g,", fmin(expected_synapses(group), 1e30));
     if (group->rebuild) text_append(&text, " .rebuild = %u,", group->rebuild->index);
     if (group->diagonals) text_append(&text, " .diagonals = %" PRIu32 ",", group->diagonals);
     if (group->part_size) text_append(&text, " .part_size = %" PRIu32 ",", group->part_size);

@@ -4,7 +4,15 @@
 
 #include "ir/network.h"
 
-typedef enum { PRECISION, TIME_PRECISION, DT, BATCH_SIZE, SEED, SETTING_COUNT } ModelSetting;
+typedef enum {
+    PRECISION,
+    TIME_PRECISION,
+    DT,
+    BATCH_SIZE,
+    SEED,
+    ALLOW_NAN,
+    SETTING_COUNT
+} ModelSetting;
 
 // One -D option.
 typedef struct {

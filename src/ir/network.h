@@ -222,6 +222,7 @@ typedef struct {
     double dt;
     uint32_t batch_size;
     uint64_t seed;
+    bool allows_nan;
 
     Map definitions[KIND_COUNT];
     LIST(Definition *) all_definitions;

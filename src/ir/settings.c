@@ -8,8 +8,8 @@
 
 enum { MAX_BATCH = 1 << 24 };
 
-static const char *const setting_names[SETTING_COUNT] = {"precision", "time_precision", "dt",
-                                                         "batch_size", "seed"};
+static const char *const setting_names[SETTING_COUNT] = {
+    "precision", "time_precision", "dt", "batch_size", "seed", "allow_nan"};
 
 // Of two options for one name, the later counts.
 static Define *find_define(Elaborator *elaborator, const char *name) {
@@ -88,6 +88,9 @@ static void apply_setting(Elaborator *elaborator, ModelSetting which, Value valu
         network->batch_size = (uint32_t)count;
     if (which == SEED && value_as_count(evaluator, &value, 0, INT64_MAX, "`seed`", &count))
         network->seed = (uint64_t)count;
+    Number flag;
+    if (which == ALLOW_NAN && value_as_number(evaluator, &value, TYPE_BOOL, "`allow_nan`", &flag))
+        network->allows_nan = number_is_true(flag);
 }
 
 static void settle(Elaborator *elaborator, Scope *scope, ModelSetting which) {

@@ -7,6 +7,7 @@
 // clang-format off
 #define SUITES(X) \
     X(csv) \
+    X(host_memory) \
     X(lanes) \
     X(lanes_math) \
     X(lanes_random) \

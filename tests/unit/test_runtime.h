@@ -154,7 +154,8 @@ static inline gennc_synapses mock_group(const char *name, uint32_t target, gennc
 static inline void mock_describe(mock *m) {
     static const gennc_backend backend = {"mock",     mock_create, mock_prepare,   mock_destroy,
                                           mock_step,  mock_update, mock_finish,    mock_read,
-                                          mock_write, mock_resize, mock_read_rows, mock_extremes};
+                                          mock_write, mock_resize, mock_read_rows, mock_extremes,
+                                          NULL};
     static const gennc_update_group update_groups[] = {{.name = "learn"}};
     static const gennc_fault_site faults[] = {{SITE, "index {0} is outside {1} values"}};
     static const gennc_recording recordings[] = {{"Out.spikes", OUT, 0}, {"In.spikes", IN, 0}};

@@ -43,7 +43,7 @@ class ModelSpec:
     seed = 0  # draws one for each load
     timing_enabled = False
     fuse_postsynaptic_models = fuse_pre_post_weight_update_models = False
-    default_narrow_sparse_ind_enabled = False
+    default_narrow_sparse_ind_enabled = allow_nan = False
     default_var_location = default_sparse_connectivity_location = VarLocation.HOST_DEVICE
 
     def __init__(self, name: str, precision: TypeLike, time_precision: TypeLike) -> None:

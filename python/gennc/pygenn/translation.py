@@ -139,6 +139,8 @@ class Translation:
         }
         if model.seed:
             settings["seed"] = operator.index(model.seed)
+        if model.allow_nan:
+            settings["allow_nan"] = "true"
         listing.add(f"model {self.name} {{", model.origin)
         for name, value in settings.items():
             listing.add(f"    {name} = {value};", model.origin)

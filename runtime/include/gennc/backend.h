@@ -63,6 +63,8 @@ struct gennc_backend {
     gennc_status (*read_rows)(gennc_sim *sim, uint32_t group, gennc_rows rows);
     // The least and the greatest value of a buffer that is not empty.
     gennc_status (*extremes)(gennc_sim *sim, uint32_t buffer, double *least, double *greatest);
+    // The free bytes of the device that holds the buffers; NULL if the host does. Before create.
+    gennc_status (*device_room)(gennc_sim *sim, uint64_t *bytes);
 };
 
 // Each sets the message and returns the status to pass on.
@@ -93,6 +95,11 @@ uint64_t gennc_accumulate_rows(uint64_t *start, uint32_t rows);
 // max_connections.
 gennc_status gennc_set_synapse_count(gennc_sim *sim, uint32_t group, uint64_t count,
                                      uint32_t longest_row);
+
+// Whether the model would fit in memory if the group had that many synapses.
+bool gennc_synapses_fit(const gennc_sim *sim, uint32_t group, double count);
+// Takes it to have that many, and fails unless the model fits.
+gennc_status gennc_expect_synapses(gennc_sim *sim, uint32_t group, double count);
 
 // The first of a route's synapse groups.
 static inline uint32_t gennc_route_group(const gennc_model *model, const gennc_route *route) {

@@ -63,6 +63,7 @@ typedef struct {
     bool is_frozen; // an array that must not change once the network is built
     bool is_parameter;
     uint32_t derivation; // of a parameter: the update group that must follow each change
+    bool is_watched;     // for NaN
 } gennc_buffer;
 
 typedef enum {
@@ -136,6 +137,7 @@ typedef struct {
     uint32_t spike_count; // a buffer, if some pass counts the source's spikes
     const uint32_t *kernel_size;
     uint32_t kernel_rank;
+    double expected; // roughly how many synapses it has, or 0 if the compiler cannot tell
 } gennc_synapses;
 
 typedef enum {

@@ -35,7 +35,7 @@ static const gennc_buffer buffers[] = {
     {"P_0.bias", .type = GENNC_FLOAT, GENNC_ARRAY, .owner = -1, .batches = 1, .elements = 2,
      {GENNC_FROM_LIST, list0, 2, .site = {location0, excerpt0}}},
     {"P_0.V", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 1, .elements = 100,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"S_0.g", .type = GENNC_FLOAT, GENNC_PER_SYNAPSE, .owner = 0, .batches = 1, .elements = 0,
      {GENNC_FROM_KERNEL, .call = 6}},
     {"S_0.d", .type = GENNC_UINT8, GENNC_PER_SYNAPSE, .owner = 0, .batches = 1, .elements = 0,
@@ -43,7 +43,7 @@ static const gennc_buffer buffers[] = {
     {"P_1.bias", .type = GENNC_FLOAT, GENNC_ARRAY, .owner = -1, .batches = 1, .elements = 2,
      {GENNC_FROM_LIST, list2, 2, .site = {location0, excerpt0}}},
     {"P_1.V", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 1, .elements = 100,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"S_1.g", .type = GENNC_FLOAT, GENNC_PER_SYNAPSE, .owner = 1, .batches = 1, .elements = 0,
      {GENNC_FROM_KERNEL, .call = 7}},
     {"S_1.d", .type = GENNC_UINT8, GENNC_PER_SYNAPSE, .owner = 1, .batches = 1, .elements = 0,
@@ -62,11 +62,11 @@ static const gennc_population populations[] = {
 static const gennc_synapses synapses[] = {
     {"S_0", {location1, excerpt1},
      .source = 0, .target = 0, GENNC_BY_ROW, .host_init = -1, .build = 4,
-     .storage = GENNC_ROWS_SPARSE,
+     .storage = GENNC_ROWS_SPARSE, .expected = 1000,
      .max_connections = 0, .input = 8, .ring = -1, .delay = 3, .delay_limit = 0},
     {"S_1", {location1, excerpt1},
      .source = 0, .target = 1, GENNC_BY_ROW, .host_init = -1, .build = 5,
-     .storage = GENNC_ROWS_SPARSE,
+     .storage = GENNC_ROWS_SPARSE, .expected = 1000,
      .max_connections = 0, .input = 9, .ring = -1, .delay = 7, .delay_limit = 0},
 };
 

@@ -38,17 +38,17 @@ static const gennc_pass list6[] = {
 };
 static const gennc_buffer buffers[] = {
     {"Out.V", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 8, .elements = 10,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"Out.P", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 8, .elements = 10,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"Loop.g", .type = GENNC_FLOAT, GENNC_PER_SYNAPSE, .owner = 0, .batches = 1, .elements = 100,
      {GENNC_FROM_CONSTANT, list0, 1}},
     {"Soft.peak", .type = GENNC_FLOAT, GENNC_PER_INSTANCE, .owner = -1, .batches = 8, .elements = 1,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"Soft.total", .type = GENNC_FLOAT, GENNC_PER_INSTANCE, .owner = -1, .batches = 8, .elements = 1,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"Average.mean", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 1, .elements = 10,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"Loop.inSyn", .hidden = true, .type = GENNC_FLOAT, GENNC_INPUT, .owner = 0, .batches = 8, .elements = 10,
      {GENNC_FROM_ZEROS}},
 };
@@ -60,7 +60,7 @@ static const gennc_population populations[] = {
 static const gennc_synapses synapses[] = {
     {"Loop", {location0, excerpt0},
      .source = 0, .target = 0, GENNC_DENSE, .host_init = -1, .build = -1,
-     .storage = GENNC_ROWS_DENSE,
+     .storage = GENNC_ROWS_DENSE, .expected = 100,
      .max_connections = 0, .input = 6, .ring = -1, .delay = -1, .delay_limit = 0},
 };
 
