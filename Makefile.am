@@ -46,8 +46,10 @@ libcompiler_a_SOURCES = \
 	src/support/embedded.h \
 	src/support/file.c \
 	src/support/file.h \
+	src/support/limits.h \
 	src/support/map.c \
 	src/support/map.h \
+	src/support/render.c \
 	src/support/span.c \
 	src/support/spelling.c \
 	src/support/text.c \
@@ -65,6 +67,8 @@ libcompiler_a_SOURCES = \
 	src/parser/syntax.h \
 	src/parser/tokens.c \
 	src/parser/types.c \
+	src/parser/walk.c \
+	src/parser/walk.h \
 	src/ir/axes.c \
 	src/ir/batch_lanes.c \
 	src/ir/axes.h \
@@ -103,6 +107,12 @@ libcompiler_a_SOURCES = \
 	src/ir/histories.c \
 	src/ir/inline.c \
 	src/ir/inputs.c \
+	src/ir/lint/arithmetic.c \
+	src/ir/lint/lint.h \
+	src/ir/lint/models.c \
+	src/ir/lint/slips.c \
+	src/ir/lint/values.c \
+	src/ir/lint/wiring.c \
 	src/ir/lower.c \
 	src/ir/lower.h \
 	src/ir/lower_formulas.c \
@@ -126,6 +136,7 @@ libcompiler_a_SOURCES = \
 	src/ir/schedule.c \
 	src/ir/settings.c \
 	src/ir/simplify.c \
+	src/ir/size.c \
 	src/ir/storage.c \
 	src/ir/state.c \
 	src/ir/strategy.c \
@@ -134,6 +145,7 @@ libcompiler_a_SOURCES = \
 	src/ir/unroll.c \
 	src/ir/types.h \
 	src/ir/updates.c \
+	src/ir/value.c \
 	src/emit/c/kernels.c \
 	src/emit/c/folds.c \
 	src/emit/c/bands.c \
@@ -141,16 +153,22 @@ libcompiler_a_SOURCES = \
 	src/emit/c/synapses.c \
 	src/emit/c/updates.c \
 	src/emit/cuda/kernels.c \
+	src/emit/description.c \
+	src/emit/dot.c \
 	src/emit/emit.c \
 	src/emit/emit.h \
 	src/emit/explain.c \
 	src/emit/files.h \
+	src/emit/forecast.c \
 	src/emit/host.c \
+	src/emit/kept.c \
 	src/emit/manifest.c \
 	src/emit/print_expr.c \
 	src/emit/print_stmt.c \
 	src/emit/printer.c \
 	src/emit/printer.h \
+	src/emit/sites.c \
+	src/emit/sites.h \
 	src/emit/tables.c \
 	src/emit/uniformity.c
 nodist_libcompiler_a_SOURCES = \
@@ -180,6 +198,16 @@ libcore_a_SOURCES = \
 	runtime/bitmasks.c \
 	runtime/budget.c \
 	runtime/budget.h \
+	runtime/checkpoint/checkpoint.c \
+	runtime/checkpoint/description.c \
+	runtime/checkpoint/digests.c \
+	runtime/checkpoint/in_flight.c \
+	runtime/checkpoint/parts.h \
+	runtime/checkpoint/place.c \
+	runtime/checkpoint/recordings.c \
+	runtime/checkpoint/records.c \
+	runtime/checkpoint/records.h \
+	runtime/checkpoint/variables.c \
 	runtime/core.h \
 	runtime/create.c \
 	runtime/delays.c \
@@ -194,11 +222,19 @@ libcore_a_SOURCES = \
 	runtime/npy.c \
 	runtime/npy.h \
 	runtime/output.c \
+	runtime/pacing.c \
+	runtime/pacing.h \
 	runtime/padding.c \
 	runtime/parameters.c \
 	runtime/program.c \
+	runtime/progress.c \
+	runtime/progress.h \
 	runtime/results.c \
 	runtime/results.h \
+	runtime/run_block.c \
+	runtime/run_block.h \
+	runtime/run_record.c \
+	runtime/run_record.h \
 	runtime/samples.c \
 	runtime/simulate.c \
 	runtime/spikes.c \
@@ -217,10 +253,12 @@ libcpu_a_SOURCES = \
 	runtime/cpu/backlog.c \
 	runtime/cpu/columns.c \
 	runtime/cpu/deliver.c \
+	runtime/cpu/digests.c \
 	runtime/cpu/engine.c \
 	runtime/cpu/engine.h \
 	runtime/cpu/flat_pass.c \
 	runtime/cpu/forecast.c \
+	runtime/cpu/in_flight.c \
 	runtime/cpu/initialise.c \
 	runtime/cpu/memory.c \
 	runtime/cpu/partition.c \
@@ -270,6 +308,7 @@ cuda_runtime = \
 	runtime/cuda/device.cuh \
 	runtime/cuda/engine.c \
 	runtime/cuda/engine.h \
+	runtime/cuda/in_flight.c \
 	runtime/cuda/init.cuh \
 	runtime/cuda/launch.c \
 	runtime/cuda/phases.c \

@@ -28,6 +28,12 @@ static bool are_finite(gennc_type type, const void *values, uint64_t count) {
     return least > -INFINITY && greatest < INFINITY;
 }
 
+static bool holds_nan(gennc_type type, const void *values, uint64_t count) {
+    double least, greatest;
+    gennc_find_extremes_of(type, values, count, &least, &greatest);
+    return isnan(least);
+}
+
 static gennc_status arm(gennc_sim *sim, uint32_t index) {
     const gennc_buffer *buffer = &sim->model->buffers[index];
     bool *is_armed = &sim->core->watch.buffers[index].is_armed;
@@ -221,14 +227,18 @@ gennc_status gennc_watch_read(gennc_sim *sim, uint32_t buffer, const void *value
     gennc_watched *watched = &sim->core->watch.buffers[buffer];
     if (!watched->is_armed || activity < watched->next_glance) return GENNC_OK;
     watched->next_glance = activity + MIN(activity + 1, LONGEST_BETWEEN_GLANCES);
-    double least, greatest;
-    gennc_find_extremes_of(sim->model->buffers[buffer].type, values, count, &least, &greatest);
-    return isnan(least) ? check(sim, buffer) : GENNC_OK;
+    return holds_nan(sim->model->buffers[buffer].type, values, count) ? check(sim, buffer)
+                                                                      : GENNC_OK;
 }
 
 gennc_status gennc_watch_write(gennc_sim *sim, uint32_t buffer, const void *values, size_t count) {
-    if (!sim->core->built || !sim->model->buffers[buffer].is_watched) return GENNC_OK;
-    const bool is_finite = are_finite(sim->model->buffers[buffer].type, values, count);
+    if (!sim->core->watch.buffers || !sim->model->buffers[buffer].is_watched) return GENNC_OK;
+    const gennc_type type = sim->model->buffers[buffer].type;
+    if (!sim->core->built) { // a checkpoint's infinity may be the model's, but its NaN was allowed
+        sim->core->watch.buffers[buffer].is_armed &= !holds_nan(type, values, count);
+        return GENNC_OK;
+    }
+    const bool is_finite = are_finite(type, values, count);
     // NaN that was read, and is now written back, is still the model's.
     if (!is_finite) GENNC_TRY(check(sim, buffer));
     sim->core->watch.buffers[buffer].is_armed = is_finite;

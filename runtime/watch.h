@@ -18,7 +18,7 @@ typedef struct {
     uint64_t sound_activity; // at the last search of everything
 } gennc_watch;
 
-// Once the variables have their first values.
+// Once the variables have their first values, and before a checkpoint replaces them.
 gennc_status gennc_start_watch(gennc_sim *sim);
 // Steps, and stops now and then to search.
 gennc_status gennc_step_and_watch(gennc_sim *sim, uint64_t steps);

@@ -56,3 +56,17 @@ def test_the_users_nan_is_no_fault_until_it_is_replaced(load):
     sim.step(2)
     with pytest.raises(gennc.ModelError, match=r"from t = 1 \(after 2 steps\) to t = 2"):
         sim.close()
+
+
+def test_a_checkpoint_keeps_the_watch_as_it_was(load, tmp_path):
+    with load(NEURONS, 3) as sim:
+        sim["Dense.g"] = np.full((40, 40), np.nan)
+        sim.step(2)
+        sim.checkpoint(tmp_path / "saved")
+    resumed = gennc.load(tmp_path / "spoilt.gdl", checkpoint=tmp_path / "saved")
+    resumed.step(1)
+    resumed.flush()
+    resumed.step(1)
+    with pytest.raises(gennc.ModelError, match=r"`P\.V` has become NaN"):
+        resumed.checkpoint(tmp_path / "saved")
+    resumed.close()

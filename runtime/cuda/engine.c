@@ -129,4 +129,6 @@ const gennc_backend gennc_cuda_backend = {
     .read_rows = gpu_read_rows,
     .extremes = gpu_find_extremes,
     .device_room = find_room,
+    .list_in_flight = gpu_list_in_flight,
+    .put_in_flight = gpu_put_in_flight,
 };
