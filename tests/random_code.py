@@ -49,7 +49,7 @@ class NetworkWriter(Writer):
         return super().extremum(lambda: f"({type_}){operand()}")
 
     def bit_function(self, operand):
-        return f"abs((int16_t){operand()})" if self.for_genn else super().bit_function(operand)
+        return f"abs((int)(int16_t){operand()})" if self.for_genn else super().bit_function(operand)
 
     def digest(self, scope):
         """An unsigned integer that depends on a few of the names."""

@@ -1,5 +1,6 @@
 """Random populations and current sources, and the members that all random models are made of."""
 
+import re
 from dataclasses import dataclass, field
 
 from networks import Call, Definition, Group, Member, Network
@@ -32,7 +33,7 @@ class Draft:
     binders: dict = field(default_factory=dict)
 
     def add(self, kind, type_, binder, mode="", name=None):
-        # GeNN confuses like-named variables of a weight update and its postsynaptic model.
+        # GeNN confuses like-named members of a weight update and its postsynaptic model.
         name = name or f"{self.definition.kind[0]}{len(self.definition.members)}"
         member = Member(kind, type_, name, mode)
         self.definition.members.append(member)
@@ -53,8 +54,8 @@ class Draft:
         ]
 
     def call(self, group):
-        if "table[" in repr(self.definition) and "table" not in self.binders:
-            self.add("array", "int", lambda _: TABLE, name="table")
+        for name in set(re.findall(r"(\w*table)\[", repr(self.definition))) - self.binders.keys():
+            self.add("array", "int", lambda _: TABLE, name=name)
         return Call(self.definition, {name: bind(group) for name, bind in self.binders.items()})
 
 
@@ -68,7 +69,9 @@ class GroupMaker(NetworkWriter):
         self.network = Network(settings)
         self.variables = {}  # by the name of the population or synapse group that they run over
         self.dynamic = []
-        self.delays = self.pick([[0], [0, 0, 1, 3], [0, 1, 2, 4], [1, 2, 5], [3, 4]])
+        # GeNN goes wrong where only some of a population's spikes and times are delayed.
+        mixed = [[0], [1, 3]] if for_genn else [[0, 0, 1, 3], [0, 1, 2, 4]]
+        self.delays = self.pick([[0], *mixed, [1, 2, 5], [3, 4]])
         self.may_draw = not for_genn
 
     def beyond_genn(self, probability):
@@ -224,7 +227,8 @@ class GroupMaker(NetworkWriter):
         if self.chance(0.4) and not (self.for_genn and group.kind == "current_source"):
             self.add_reference(draft, "ref", lambda g: g.target, group)
         names = draft.names("var", "ref") + self.neuron_names()
-        return draft, self.code(names, [lambda scope: f"injectCurrent({self.amount(scope)});"])
+        code = self.code(names, [lambda scope: f"injectCurrent({self.amount(scope)});"])
+        return draft, code.replace(" table[", " own_table[")
 
     def add_current_source(self, target):
         group = Group("current_source", self.new_name("C"), target=target)

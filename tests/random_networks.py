@@ -14,6 +14,11 @@ def name_of(member):
     return Name(member.name, member.type, is_writable=member.mode == "READ_WRITE")
 
 
+def has_columns(group):
+    blocks = dict(group.settings["weight_update"].callee.code)
+    return "post_spike_syn" in blocks or "post_event_syn" in blocks
+
+
 class NetworkMaker(SynapseMaker):
     def some_variables(self, over, most):
         """A dendritic delay `d` is left alone, since it must stay in range."""
@@ -38,6 +43,8 @@ class NetworkMaker(SynapseMaker):
         """Returns whether the update runs over the batch."""
         is_kernel = over.settings.get("matrix") in KERNELS
         chosen = [("ref", v, v.has_element and not is_kernel) for v in self.some_variables(over, 3)]
+        if self.for_genn and not any(is_whole for *_, is_whole in chosen):  # it has no `->`
+            chosen.append(("ref", self.variables[over.name][0], True))
         if over.kind == "population":
             chosen += [
                 ("ref", Variable(f"{group.name}.out_post", "scalar", True), True)
@@ -132,7 +139,9 @@ class NetworkMaker(SynapseMaker):
         populations = self.network.of_kind("population")
         synapses = self.network.of_kind("synapses")
         for group in synapses:
-            if group.settings["matrix"] == "SPARSE" and self.chance(0.12):
+            if self.for_genn and has_columns(group):
+                continue
+            if group.settings["matrix"] == "SPARSE" and self.chance(0.3 if self.for_genn else 0.12):
                 self.add_rewiring(group)
         if self.for_genn:
             synapses = [

@@ -163,8 +163,6 @@ class Program:
             added.set_sparse_connections(*map(np.array, edges.arguments.values()))
         for name in filter(group.settings.__contains__, SYNAPSE_SETTINGS):
             setattr(added, name, group.settings[name])
-        if "max_connections" in group.settings:  # each update can add a synapse from every source
-            added.max_source_connections = 5 * group.source.size
         set_arrays(post, added.psm_extra_global_params)
         self.rows[group.name] = added if matrix == "SPARSE" else None
         return added, call

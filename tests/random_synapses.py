@@ -135,9 +135,7 @@ class SynapseMaker(GroupMaker):
         if has_events:
             scope = Scope((*names, readable("(int)(t * 2)", "int")))
             model.settings[f"{side}_event_threshold_condition"] = self.sometimes(scope)
-        is_in_step = self.delays == [0] or delay_at(side, group) > 0  # with its population's queue
-        has_spikes = not self.for_genn or (f"{side}_spike_syn" in blocks and is_in_step)
-        times = ["st"] * has_spikes + ["set"] * has_events
+        times = ["st"] * (f"{side}_spike_syn" in blocks or not self.for_genn) + ["set"] * has_events
         if not self.for_genn or self.delays == [0]:
             times += [f"prev_{time}" for time in times]
         seen = [bounded(f"{time}_{side}", "timepoint") for time in times if self.chance(0.25)]
@@ -248,7 +246,7 @@ class SynapseMaker(GroupMaker):
         settings = {
             "matrix": self.pick(IN_GENN if self.for_genn else IN_GENN + list(MADE)),
             "axonal_delay_steps": self.pick(self.delays),
-            "back_prop_delay_steps": self.pick([0, *self.delays]),
+            "back_prop_delay_steps": self.pick(self.delays + [0] * (not self.for_genn)),
             "pre_target_var": self.input_of(source),
         }
         if self.chance(0.35) and not (self.for_genn and self.delays == [0]):
