@@ -196,6 +196,8 @@ libcore_a_SOURCES = \
 	runtime/access.c \
 	runtime/bindings.c \
 	runtime/bitmasks.c \
+	runtime/budget.c \
+	runtime/budget.h \
 	runtime/checkpoint/checkpoint.c \
 	runtime/checkpoint/description.c \
 	runtime/checkpoint/digests.c \
@@ -210,7 +212,9 @@ libcore_a_SOURCES = \
 	runtime/create.c \
 	runtime/delays.c \
 	runtime/histories.c \
+	runtime/host_memory.c \
 	runtime/error.c \
+	runtime/extremes.c \
 	runtime/format.c \
 	runtime/load.c \
 	runtime/names.c \
@@ -241,6 +245,8 @@ libcore_a_SOURCES = \
 	runtime/synapses.c \
 	runtime/table.c \
 	runtime/table.h \
+	runtime/watch.c \
+	runtime/watch.h \
 	runtime/values.c \
 	runtime/values.h
 
@@ -254,6 +260,7 @@ libcpu_a_SOURCES = \
 	runtime/cpu/engine.c \
 	runtime/cpu/engine.h \
 	runtime/cpu/flat_pass.c \
+	runtime/cpu/forecast.c \
 	runtime/cpu/in_flight.c \
 	runtime/cpu/initialise.c \
 	runtime/cpu/memory.c \

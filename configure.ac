@@ -54,7 +54,9 @@ AC_SUBST([MODEL_CFLAGS], ["$MODEL_CFLAGS -fno-tree-slp-vectorize -Wno-psabi"])
 AC_DEFINE_UNQUOTED([MODEL_CFLAGS], ["$MODEL_CFLAGS"], [Flags that generated C relies on.])
 
 AC_ARG_ENABLE([sanitizers],
-  [AS_HELP_STRING([--enable-sanitizers], [build gennc, its runtime and models with ASan and UBSan])])
+  [AS_HELP_STRING([--enable-sanitizers@<:@=thread@:>@],
+    [build gennc, its runtime and models with ASan and UBSan, or with ThreadSanitizer])])
+AS_IF([test "$enable_sanitizers" = thread], [SANITIZE_FLAGS="-O1 -g1 -fsanitize=thread"])
 AS_IF([test "$enable_sanitizers" = yes],
   [SANITIZE_FLAGS="-O1 -g1 -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all"
    AC_DEFINE([SANITIZING], [1], [Defined in a build with ASan and UBSan.])])
