@@ -212,7 +212,8 @@ libcore_a_SOURCES = \
 	runtime/create.c \
 	runtime/delays.c \
 	runtime/histories.c \
-	runtime/host_memory.c \
+	runtime/host_limits.c \
+	runtime/host_limits.h \
 	runtime/error.c \
 	runtime/extremes.c \
 	runtime/format.c \
@@ -272,6 +273,8 @@ libcpu_a_SOURCES = \
 	runtime/cpu/rows.c \
 	runtime/cpu/step.c \
 	runtime/cpu/threads.c \
+	runtime/cpu/tuner.c \
+	runtime/cpu/tuner.h \
 	runtime/cpu/update.c \
 	runtime/cpu/weave.c
 

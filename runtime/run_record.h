@@ -13,7 +13,6 @@ typedef struct {
     bool is_claimed, is_final;
 } gennc_run_record;
 
-double gennc_seconds_now(void);
 // Of the process, in bytes.
 uint64_t gennc_peak_memory(void);
 

@@ -8,7 +8,7 @@ tests_unit_unit_tests_SOURCES = \
 	tests/unit/main.c \
 	tests/unit/suites.h \
 	tests/unit/test_csv.c \
-	tests/unit/test_host_memory.c \
+	tests/unit/test_host_limits.c \
 	tests/unit/test_lanes.c \
 	tests/unit/test_lanes_math.c \
 	tests/unit/test_lanes_random.c \

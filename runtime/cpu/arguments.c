@@ -1,5 +1,4 @@
 // Kernels' arguments, which differ between blocks only in where the inputs lie.
-#include "../profile.h"
 #include "engine.h"
 
 // Kernels index an input by neuron, so they get the address that neuron 0 would have.
@@ -60,24 +59,9 @@ void cpu_bind_arguments(gennc_sim *sim) {
     cpu_bind_backlogs(sim);
 }
 
-void cpu_call_with(const gennc_sim *sim, int32_t index, const gennc_arg *args, gennc_work *work) {
-    const gennc_model *model = sim->model;
-    const gennc_call *call = &model->calls[index];
-    gennc_kernel *const *kernels = call->in_init_code ? model->init_code : model->step_code;
-    GENNC_PROFILE_AS(GENNC_IN_CALL + (uint32_t)index, kernels[call->kernel](args, work));
-}
-
-static bool call_kernel(const gennc_sim *sim, int32_t index, uint32_t block, gennc_work *work,
-                        uint64_t order) {
-    cpu_engine *engine = sim->engine;
-    const gennc_model *model = sim->model;
-    cpu_call_with(sim, index,
-                  engine->args + (size_t)block * model->binding_count +
-                      model->calls[index].first_binding,
-                  work);
-    if (!work->fault.site) return true;
+static bool note_fault(const gennc_sim *sim, gennc_work *work, uint64_t order) {
     work->fault.steps = work->steps_taken - work->ends_step;
-    cpu_note_failure(engine, work->fault, order);
+    cpu_note_failure(sim->engine, work->fault, order);
     work->fault.site = 0;
     return false;
 }
@@ -87,16 +71,17 @@ static uint64_t order_in_time(const gennc_sim *sim, uint64_t step, uint64_t plac
     return step * (((const cpu_engine *)sim->engine)->block_count + sim->model->call_count) + place;
 }
 
-bool cpu_call_step(const gennc_sim *sim, int32_t call, uint32_t block, gennc_work *work) {
-    return call_kernel(sim, call, block, work, order_in_time(sim, work->tick, block));
+bool cpu_note_step_fault(const gennc_sim *sim, uint32_t block, gennc_work *work) {
+    return note_fault(sim, work, order_in_time(sim, work->tick, block));
 }
 
 bool cpu_call_pass(const gennc_sim *sim, int32_t call, gennc_work *work) {
+    if (cpu_call_in_block(sim, call, 0, work)) return true;
     const uint64_t place = ((const cpu_engine *)sim->engine)->block_count + (uint64_t)call;
-    return call_kernel(sim, call, 0, work,
-                       order_in_time(sim, work->steps_taken - work->ends_step, place));
+    return note_fault(sim, work, order_in_time(sim, work->steps_taken - work->ends_step, place));
 }
 
 bool cpu_call_init(const gennc_sim *sim, int32_t call, gennc_work *work) {
-    return call_kernel(sim, call, 0, work, work->lines ? work->lines[0] : work->pre + work->begin);
+    const uint64_t order = work->lines ? work->lines[0] : work->pre + work->begin;
+    return cpu_call_in_block(sim, call, 0, work) || note_fault(sim, work, order);
 }

@@ -148,7 +148,7 @@ static void run_tile(const gennc_sim *sim, const cpu_backlog *backlog, uint64_t 
     work.post_count = (uint32_t)MIN(backlog->posts_in_tile, route->row_length - work.first_post);
     for (uint32_t step = 0; step < steps; step++, work.step++, work.tick++, work.steps_taken++) {
         if (steps > 1) fetch_next_tile(route, &work, step, steps);
-        cpu_call_with(sim, call,
+        cpu_call_with(sim->model, call,
                       backlog->args + (size_t)step * sim->model->calls[call].binding_count, &work);
     }
 }

@@ -6,8 +6,10 @@
 #ifndef GENNC_CPU_ENGINE_H
 #define GENNC_CPU_ENGINE_H
 
+#include "../profile.h"
 #include "gennc/backend.h"
 #include "gennc/cpu.h"
+#include "tuner.h"
 
 // Slices and tiles start at multiples of this, so random tiles and words of spike bits are whole.
 enum { CPU_GRAIN = 64, CPU_LINE_WORDS = 16, CPU_CHUNK_ROWS = 16, CPU_MOST_STREAMS = 4 };
@@ -152,6 +154,8 @@ typedef struct {
     bool has_failed;
     gennc_fault fault; // the earliest; without a site, memory ran out
     uint64_t fault_order;
+
+    _Alignas(64) cpu_tuner tuner; // it changes in every step, and so has lines of its own
 } cpu_engine;
 
 // One of the shares into which a task is cut.
@@ -223,12 +227,31 @@ unsigned cpu_threads_for(const cpu_engine *engine, double cycles);
 void cpu_bind_arguments(gennc_sim *sim);
 // One batch instance's part of a block, in memory that is laid out like engine->inputs.
 void *cpu_block_inputs(const gennc_sim *sim, void *inputs, uint32_t block, uint32_t batch);
-// Each is false after a fault.
+// Each of these is false after a fault.
 bool cpu_call_pass(const gennc_sim *sim, int32_t call, gennc_work *work);
-bool cpu_call_step(const gennc_sim *sim, int32_t call, uint32_t block, gennc_work *work);
-// With arguments other than its own, for a kernel that cannot fault.
-void cpu_call_with(const gennc_sim *sim, int32_t call, const gennc_arg *args, gennc_work *work);
 bool cpu_call_init(const gennc_sim *sim, int32_t call, gennc_work *work);
+bool cpu_note_step_fault(const gennc_sim *sim, uint32_t block, gennc_work *work);
+
+static inline bool cpu_call_with(const gennc_model *model, int32_t index, const gennc_arg *args,
+                                 gennc_work *work) {
+    const gennc_call *call = &model->calls[index];
+    gennc_kernel *const *kernels = call->in_init_code ? model->init_code : model->step_code;
+    GENNC_PROFILE_AS(GENNC_IN_CALL + (uint32_t)index, kernels[call->kernel](args, work));
+    return !work->fault.site;
+}
+
+static inline bool cpu_call_in_block(const gennc_sim *sim, int32_t call, uint32_t block,
+                                     gennc_work *work) {
+    const gennc_model *model = sim->model;
+    const gennc_arg *args = ((const cpu_engine *)sim->engine)->args;
+    args += (size_t)block * model->binding_count + model->calls[call].first_binding;
+    return cpu_call_with(model, call, args, work);
+}
+
+static inline bool cpu_call_step(const gennc_sim *sim, int32_t call, uint32_t block,
+                                 gennc_work *work) {
+    return cpu_call_in_block(sim, call, block, work) || cpu_note_step_fault(sim, block, work);
+}
 
 // partition.c
 gennc_status cpu_partition(gennc_sim *sim);

@@ -65,6 +65,7 @@ static unsigned choose_threads(gennc_sim *sim) {
             cpu_fused_cycles(sim, fused->passes, fused->passes + fused->pass_count);
     sim->threads =
         engine->is_serial ? 1 : cpu_threads_for(engine, engine->step_cost * steps_between_waits);
+    engine->tuner = cpu_start_tuner(sim->threads);
     engine->by_batch = cpu_shares_batch(sim, sim->threads);
     // A lone instance may have passes that are worth threads, though its step is not.
     engine->in_step = engine->by_batch && instances_run_apart ? fused : NULL;

@@ -53,6 +53,16 @@ static void list_streams(const gennc_sim *sim, cpu_route *route) {
     }
 }
 
+// Then fetching ahead costs more than it saves.
+static bool stays_in_cache(const gennc_sim *sim, const gennc_route *plan) {
+    enum { FEW_SYNAPSES = 4096 };
+    const gennc_projection *projection = &sim->model->projections[plan->projection];
+    uint64_t synapses = 0;
+    for (uint32_t i = 0; i < projection->member_count; i++)
+        synapses += gennc_likely_synapses(sim, projection->members[i]);
+    return synapses < FEW_SYNAPSES;
+}
+
 cpu_route cpu_route_of(const gennc_sim *sim, const gennc_route *plan) {
     const gennc_model *model = sim->model;
     const cpu_engine *engine = sim->engine;
@@ -66,7 +76,7 @@ cpu_route cpu_route_of(const gennc_sim *sim, const gennc_route *plan) {
     route.list = plan->list;
     route.delay = plan->delay;
     route.call = plan->call;
-    list_streams(sim, &route);
+    if (!stays_in_cache(sim, plan)) list_streams(sim, &route);
     return route;
 }
 

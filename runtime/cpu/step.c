@@ -145,6 +145,18 @@ static gennc_status run_shares(gennc_sim *sim, unsigned shares, uint64_t steps) 
     return status;
 }
 
+static gennc_status run_stint(gennc_sim *sim, uint64_t steps) {
+    cpu_engine *engine = sim->engine;
+    if (sim->threads == 1 || engine->threads_are_fixed) return run_shares(sim, sim->threads, steps);
+    if (cpu_threads_for(engine, engine->step_cost * (double)steps) == 1)
+        return run_shares(sim, 1, steps);
+    const bool is_timed = engine->tuner.phase != TUNER_RESTING;
+    const double began = is_timed ? gennc_seconds_now() : 0;
+    const gennc_status status = run_shares(sim, engine->tuner.threads, steps);
+    cpu_note_stint(&engine->tuner, steps, is_timed ? gennc_seconds_now() - began : 0);
+    return status;
+}
+
 static gennc_status refresh_rows(gennc_sim *sim) {
     cpu_engine *engine = sim->engine;
     for (uint32_t index = 0; index < sim->model->projection_count; index++)
@@ -178,8 +190,7 @@ static gennc_status fall_behind(gennc_sim *sim, uint64_t steps, gennc_status sta
 
 static gennc_status run_steps(gennc_sim *sim, uint64_t steps) {
     cpu_engine *engine = sim->engine;
-    const unsigned worthwhile = cpu_threads_for(engine, engine->step_cost * (double)steps);
-    const gennc_status status = run_shares(sim, worthwhile > 1 ? sim->threads : 1, steps);
+    const gennc_status status = run_stint(sim, steps);
     sim->step += steps;
     sim->tick += steps;
     engine->record_count += steps;

@@ -4,7 +4,7 @@
 //
 // OpenMP waits for every thread, and spins while it does. Beside other busy processes that made
 // short updates a hundred times slower.
-#include "../profile.h"
+#include "../host_limits.h"
 #include "engine.h"
 
 #include <pthread.h>
@@ -64,6 +64,9 @@ static void take_if_offered(cpu_worker *worker) {
     if (worker->offer != expected ||
         !atomic_compare_exchange_strong(&worker->offer, &expected, SHARE_TAKEN))
         return;
+    // The caller has just written these, and each would be a wait of its own.
+    __builtin_prefetch(worker->context);
+    __builtin_prefetch(&worker->share.sim->tick);
     worker->task(&worker->share, worker->context);
     atomic_store_explicit(&worker->offer, SHARE_DONE, memory_order_release);
 }
@@ -122,12 +125,8 @@ static void start_workers(gennc_sim *sim, unsigned count) {
 
 gennc_status cpu_make_pool(gennc_sim *sim) {
     cpu_engine *engine = sim->engine;
-    cpu_set_t allowed;
     engine->threads_are_fixed = sim->threads > 0;
-    engine->cores = sim->threads > 0 ? sim->threads
-                    : sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                        ? (unsigned)CPU_COUNT(&allowed)
-                        : 1;
+    engine->cores = sim->threads > 0 ? sim->threads : gennc_host_cores("");
     const size_t bytes = sizeof(struct cpu_pool) + engine->cores * sizeof(cpu_worker);
     engine->pool = cpu_allocate(1, bytes, false);
     if (!engine->pool) return gennc_out_of_memory(sim, bytes, "threads");

@@ -7,7 +7,7 @@
 // clang-format off
 #define SUITES(X) \
     X(csv) \
-    X(host_memory) \
+    X(host_limits) \
     X(lanes) \
     X(lanes_math) \
     X(lanes_random) \

@@ -113,6 +113,9 @@ gennc_status gennc_out_of_memory(gennc_sim *sim, uint64_t bytes, const char *wha
         if (status_ != GENNC_OK) return status_;                                                   \
     } while (0)
 
+// On a clock that never goes back.
+double gennc_seconds_now(void);
+
 size_t gennc_type_bytes(gennc_type type);
 double gennc_as_double(gennc_type type, const void *values, uint64_t index);
 

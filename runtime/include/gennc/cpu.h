@@ -20,13 +20,14 @@ enum { GENNC_STRETCHES_AHEAD = 4, GENNC_PIECE = 64 };
 // At most, in each part of a pass that is cut into columns.
 enum { GENNC_COLUMNS_IN_PART = 2048 };
 
+// Up to a piece. Asking for the last line several times is cheaper than a branch that cannot be
+// predicted.
 static inline __attribute__((always_inline)) void gennc_prefetch(const void *first, size_t count,
                                                                  size_t size) {
     enum { LINE = 64 };
-    const char *const end =
-        (const char *)first + (count < GENNC_PIECE ? count : GENNC_PIECE) * size;
-    for (const char *line = (const char *)first - (uintptr_t)first % LINE; line < end; line += LINE)
-        __builtin_prefetch(line);
+    const size_t last = count * size - 1;
+    _Pragma("GCC unroll 9") for (size_t at = 0; at <= GENNC_PIECE * size; at += LINE)
+        __builtin_prefetch((const char *)first + (at < last ? at : last));
 }
 
 // Each kind of kernel reads its own part. Kernels may load up to a vector past the end of any

@@ -24,7 +24,14 @@ GENNC_INLINE int first_lane(vmask lanes) {
 #define PREFETCH_HEAD(array, stretch)                                                              \
     gennc_prefetch((array) + (stretch)->first, (stretch)->count, sizeof *(array))
 #define PREFETCH_PIECE(array, stretch, start)                                                      \
-    gennc_prefetch((array) + (stretch)->first + (start), GENNC_PIECE, sizeof *(array))
+    prefetch_piece((array) + (stretch)->first + (start), sizeof *(array))
+
+// Its first line came with the piece before.
+GENNC_INLINE void prefetch_piece(const void *first, size_t size) {
+    GENNC_UNROLL
+    for (size_t line = 1; line <= GENNC_PIECE * size / 64; line++)
+        __builtin_prefetch((const char *)first + 64 * line);
+}
 
 // Each synapse of a column lies in another cache line, so it is fetched well before its turn.
 GENNC_INLINE void prefetch_column(const void *array, size_t bytes, const gennc_work *work,

@@ -4,22 +4,6 @@
 
 #include <string.h>
 
-static void note_row(void *found, const Expr *expr) {
-    const Symbol *symbol = expr->symbol;
-    if (symbol && symbol->kind != SYMBOL_ARGUMENT && symbol->kind != SYMBOL_CONSTANT)
-        *(bool *)found |= symbol->kind != SYMBOL_COORDINATE ||
-                          (symbol->index > COORDINATE_BATCH && symbol->index != COORDINATE_PART);
-}
-
-// Whether every row means the same place by it.
-static bool is_of_target(const Expr *place) {
-    if (place->kind != EXPR_LOAD || !expr_is_coordinate(place->operands[2], COORDINATE_POST))
-        return false;
-    bool depends_on_row = false;
-    expr_visit(place->operands[1], note_row, &depends_on_row);
-    return !depends_on_row;
-}
-
 typedef struct {
     Printer *printer;
     Block sums; // the first accumulation into each place
@@ -31,7 +15,7 @@ static void survey(void *context, Stmt *stmt) {
     Printer *printer = band->printer;
     if (stmt->kind != STMT_EFFECT || stmt->effect != EFFECT_ACCUMULATE) return;
     const Expr *place = stmt->operands.items[0];
-    band->fits &= stmt->index != AIM_ROW && is_of_target(place);
+    band->fits &= stmt->index != AIM_ROW && is_of_neuron(place, COORDINATE_POST);
     EACH (known, band->sums) {
         const Expr *other = (*known)->operands.items[0];
         if (other->operands[0]->symbol != place->operands[0]->symbol) continue;
@@ -62,23 +46,6 @@ Running band_total(Printer *printer, const Stmt *stmt) {
         stmt->fold, place->type, .is_column = !printer->mask->outer};
 }
 
-// Prints the loads that all rows share, and returns the rest of the code.
-static Block hoist_loads(Printer *printer) {
-    Block shared = {0}, rest = {0};
-    EACH (item, printer->kernel->body) {
-        const Stmt *stmt = *item;
-        const bool is_shared = stmt->kind == STMT_DECLARE && !stmt->symbol->written &&
-                               is_of_target(stmt->operands.items[0]) &&
-                               !stmt->operands.items[0]->operands[0]->symbol->written;
-        if (is_shared)
-            PUSH(printer->arena, shared, *item);
-        else
-            PUSH(printer->arena, rest, *item);
-    }
-    print_block(printer, shared);
-    return rest;
-}
-
 void print_bands(Printer *printer) {
     Text *out = printer->out;
     const bool is_sweep = printer->kernel->is_sweep;
@@ -98,7 +65,7 @@ void print_bands(Printer *printer) {
               is_sweep ? "work->begin" : "0");
     text_line(out, "const size_t bottom = u64_min(top + height, rows);");
     open_vector_loop(printer, "post", "first_post", NULL);
-    const Block code = hoist_loads(printer);
+    const Block code = hoist_loads(printer, COORDINATE_POST);
     EACH (sum, sums)
         start_running_from(printer, band_total(printer, *sum), (*sum)->operands.items[0]);
 

@@ -16,6 +16,10 @@ void print_element_loop(Printer *printer);
 bool draws_site_words(const Kernel *kernel);
 
 // synapses.c
+// Whether all synapses of the neuron at that end mean the same place by it.
+bool is_of_neuron(const Expr *place, Coordinate end);
+// Prints the loads of such places, and returns the rest of the code.
+Block hoist_loads(Printer *printer, Coordinate end);
 void print_delivery(Printer *printer, const Program *program);
 void print_accumulate(Printer *printer, const Stmt *stmt);
 

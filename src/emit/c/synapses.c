@@ -1,6 +1,36 @@
 // The loops along rows and columns of synapses, and the input that they add to neurons.
 #include "emit/c/loops.h"
 
+static void note_synapse(void *found, const Expr *expr) {
+    const Symbol *symbol = expr->symbol;
+    if (symbol && symbol->kind != SYMBOL_ARGUMENT && symbol->kind != SYMBOL_CONSTANT)
+        *(bool *)found |= symbol->kind != SYMBOL_COORDINATE ||
+                          (symbol->index > COORDINATE_BATCH && symbol->index != COORDINATE_PART);
+}
+
+bool is_of_neuron(const Expr *place, Coordinate end) {
+    if (place->kind != EXPR_LOAD || !expr_is_coordinate(place->operands[2], end)) return false;
+    bool depends_on_synapse = false;
+    expr_visit(place->operands[1], note_synapse, &depends_on_synapse);
+    return !depends_on_synapse;
+}
+
+Block hoist_loads(Printer *printer, Coordinate end) {
+    Block shared = {0}, rest = {0};
+    EACH (item, printer->kernel->body) {
+        const Stmt *stmt = *item;
+        const bool is_shared = stmt->kind == STMT_DECLARE && !stmt->symbol->written &&
+                               is_of_neuron(stmt->operands.items[0], end) &&
+                               !stmt->operands.items[0]->operands[0]->symbol->written;
+        if (is_shared)
+            PUSH(printer->arena, shared, *item);
+        else
+            PUSH(printer->arena, rest, *item);
+    }
+    print_block(printer, shared);
+    return rest;
+}
+
 // Lanes may share a place, so they take their turns.
 static void print_scattered(Printer *printer, const Stmt *stmt, const char *amounts) {
     Arena *arena = printer->arena;
@@ -191,12 +221,13 @@ static void print_rows(Printer *printer, const Program *program) {
         const Running running = running_of(printer, *total);
         start_running(printer, running, fold_identity(running.fold, running.type));
     }
+    const Block code = hoist_loads(printer, COORDINATE_PRE);
     if (has_pieces)
         open_piece_loop(out, streams);
     else
         text_line(out, "const size_t begin = stretch->first, end = begin + stretch->count;");
     open_row(printer, target);
-    print_block(printer, kernel->body);
+    print_block(printer, code);
     if (has_pieces) text_line(out, "}");
     text_line(out, "}");
     EACH (total, totals)

@@ -1,5 +1,5 @@
-// Reading the limits on memory, from a made-up /proc and /sys.
-#include "budget.h"
+// Reading the limits on memory and cores, from a made-up /proc and /sys.
+#include "host_limits.h"
 #include "suites.h"
 #include "test_runtime.h"
 
@@ -43,12 +43,28 @@ MOCK_TEST(version_1_is_read_too) {
     ck_assert(strstr(room.place, "container"));
 }
 
-Suite *host_memory_suite(void) {
-    TCase *tests = tcase_create("host_memory");
+MOCK_TEST(a_quota_limits_the_cores) {
+    put_machine("3:cpuset:/\n2:cpuacct,cpu:/job\n0::/pod/box\n");
+    const unsigned cores = gennc_host_cores(m->folder);
+    put("sys/fs/cgroup/pod/box/cpu.max", "max 100000\n");
+    put("sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "-1\n");
+    put("sys/fs/cgroup/cpu/job/cpu.cfs_period_us", "50000\n");
+    ck_assert_uint_eq(gennc_host_cores(m->folder), cores);
+    put("sys/fs/cgroup/pod/cpu.max", "20000 100000\n");
+    ck_assert_uint_eq(gennc_host_cores(m->folder), 1);
+    put("sys/fs/cgroup/pod/cpu.max", "200000 100000\n");
+    ck_assert_uint_eq(gennc_host_cores(m->folder), cores < 2 ? cores : 2);
+    put("sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "50000\n");
+    ck_assert_uint_eq(gennc_host_cores(m->folder), 1);
+}
+
+Suite *host_limits_suite(void) {
+    TCase *tests = tcase_create("host_limits");
     tcase_add_test(tests, a_group_without_a_limit_leaves_what_is_available);
     tcase_add_test(tests, the_least_limit_above_a_group_counts);
     tcase_add_test(tests, version_1_is_read_too);
-    Suite *suite = suite_create("host_memory");
+    tcase_add_test(tests, a_quota_limits_the_cores);
+    Suite *suite = suite_create("host_limits");
     suite_add_tcase(suite, tests);
     return suite;
 }
