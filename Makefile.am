@@ -95,6 +95,7 @@ libcompiler_a_SOURCES = \
 	src/ir/constant.h \
 	src/ir/definition.c \
 	src/ir/definition.h \
+	src/ir/diagonals.c \
 	src/ir/deferral.c \
 	src/ir/dendrites.c \
 	src/ir/elaborate.c \
@@ -136,6 +137,7 @@ libcompiler_a_SOURCES = \
 	src/ir/schedule.c \
 	src/ir/settings.c \
 	src/ir/simplify.c \
+	src/ir/sink.c \
 	src/ir/size.c \
 	src/ir/storage.c \
 	src/ir/state.c \

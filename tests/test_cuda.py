@@ -153,6 +153,7 @@ def test_every_strategy_is_forced_somewhere(gennc):
     on_the_cpu |= {"storage=apart", "delivery=when_due", "delivery=on_arrival"}
     with_matrices = {"bitmask=bits", "bitmask=rows"}
     on_the_cpu |= {"neuron_reduction=tiles", "lanes=batch", "fusion=thread"}
+    on_the_cpu |= {"diagonals=runs", "diagonals=flat", "dynamics=deferred", "dynamics=each_step"}
     assert known == {name for name, _ in FORCED} | on_the_cpu | with_matrices
 
 

@@ -134,7 +134,8 @@ static bool is_worth_skipping(Block block) {
 static void print_under(Printer *printer, const char *mask, Block block) {
     if (block.count == 0) return;
     push_mask(printer, mask, NULL);
-    const bool is_guarded = is_worth_skipping(block);
+    // A run of diagonals is loaded whole, and may lie in another thread's memory.
+    const bool is_guarded = is_worth_skipping(block) || printer->kernel->run_length > 0;
     if (is_guarded) text_line(printer->out, "if (vmask_any(%s)) {", mask);
     print_block(printer, block);
     if (is_guarded) text_line(printer->out, "}");

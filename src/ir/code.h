@@ -29,6 +29,7 @@ typedef enum {
     COORDINATE_PART,       // which of a fixed number of shares of the synapses is at hand
     COORDINATE_FIRST_POST, // the targets that the thread may deliver to
     COORDINATE_POST_COUNT, //
+    COORDINATE_RUN,        // of diagonals, within which the element then counts
     COORDINATE_COUNT,
 } Coordinate;
 
@@ -39,6 +40,7 @@ typedef struct {
     unsigned index;  // among its model's or kernel's symbols
     bool is_address; //
     bool is_const;
+    bool is_synapse_id;  // the target or kernel entry of a synapse that a snippet has just made
     const char *pointee; // of a local pointer, which holds an offset into the array so named
     Span declared, first_read, first_write; // each without a source if there is none
     bool written;                           // after its declaration, or through it as an address

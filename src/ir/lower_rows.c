@@ -30,17 +30,22 @@ static Expr *kernel_entry(Frame *frame, Block *block, const Stmt *request, Expr 
     return entry;
 }
 
+static Expr *declare_id(Lowering *synapse, Block *block, const char *name, Expr *value) {
+    Symbol *id = declare_local(synapse, block, name, value);
+    id->is_synapse_id = true;
+    return expr_symbol(synapse->arena, id);
+}
+
 static void connect(Frame *frame, Block *block, const Stmt *request, Expr *const *operands) {
     Arena *arena = frame->lowering->arena;
     const Connector *connector = frame->context;
     const bool by_column = frame->instance->group->wiring == WIRING_BY_COLUMN;
     Expr *entry = kernel_entry(frame, block, request, operands + 1);
     Lowering *synapse = lowering_nest(frame->lowering);
-    synapse->builtins[by_column ? BUILTIN_ID_PRE : BUILTIN_ID_POST] = expr_symbol(
-        arena, declare_local(synapse, block, by_column ? "id_pre" : "id_post", operands[0]));
+    synapse->builtins[by_column ? BUILTIN_ID_PRE : BUILTIN_ID_POST] =
+        declare_id(synapse, block, by_column ? "id_pre" : "id_post", operands[0]);
     if (entry)
-        synapse->builtins[BUILTIN_ID_KERNEL] =
-            expr_symbol(arena, declare_local(synapse, block, "id_kernel", entry));
+        synapse->builtins[BUILTIN_ID_KERNEL] = declare_id(synapse, block, "id_kernel", entry);
     connector->lower(synapse, connector->context);
     block_extend(arena, block, lowering_code(synapse));
 }

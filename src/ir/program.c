@@ -21,7 +21,7 @@ Symbol *kernel_coordinate(Arena *arena, Kernel *kernel, Coordinate which) {
         {"batch", TYPE_U32},      {"element", TYPE_U64}, {"pre", TYPE_U32},
         {"post", TYPE_U64},       {"entry", TYPE_U32},   {"row_start", TYPE_U64},
         {"row_length", TYPE_U32}, {"part", TYPE_U32},    {"own_first", TYPE_U32},
-        {"own_count", TYPE_U32},
+        {"own_count", TYPE_U32},  {"run", TYPE_U32},
     };
     Symbol **symbol = &kernel->coordinates[which];
     if (!*symbol)

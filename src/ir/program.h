@@ -59,13 +59,14 @@ typedef struct {
     Symbol *coordinates[COORDINATE_COUNT];
     unsigned symbol_count;
     Reductions reductions;
-    Storage storage; // of its synapses
-    bool is_pass;    // of an update, though it goes along rows or runs on the host
-    bool is_exact;   // it makes synapses or their values, which must be the same on every back end
-    bool is_scalar;  // each element reaches into memory in a way of its own
-    bool by_column;  // it goes along the synapses that reach a neuron
-    bool is_sweep;   // it goes along all rows, in order
-    bool is_serial;  // it prints or writes arrays
+    Storage storage;           // of its synapses
+    uint32_t runs, run_length; // of its diagonals, if it takes them in runs
+    bool is_pass;              // of an update, though it goes along rows or runs on the host
+    bool is_exact;  // it makes synapses or their values, which must be the same on every back end
+    bool is_scalar; // each element reaches into memory in a way of its own
+    bool by_column; // it goes along the synapses that reach a neuron
+    bool is_sweep;  // it goes along all rows, in order
+    bool is_serial; // it prints or writes arrays
     const Strategy *strategies[DECISION_COUNT];
     LIST(Call *) calls;
 } Kernel;
@@ -187,6 +188,12 @@ bool call_interferes(const Call *call, unsigned buffer, bool is_written);
 
 // deferral.c
 bool route_is_deferred(const Route *route);
+
+// diagonals.c
+void split_diagonals(Program *program, const Call *call);
+
+// sink.c
+void sink_into_firing(Arena *arena, Kernel *kernel);
 
 // unroll.c
 void unroll_loops(Arena *arena, Kernel *kernel);

@@ -103,6 +103,9 @@ void simplify_kernels(Program *program) {
     Rewrite *for_steps = program->options.backend == BACKEND_CUDA ? make_fast_on_gpu : make_fast;
     EACH (call, program->calls) {
         Kernel *kernel = (*call)->kernel;
+        if (kernel->kind == KERNEL_NEURONS) sink_into_firing(program->arena, kernel);
+        if (kernel->kind == KERNEL_DELIVER && kernel->storage == ROWS_DIAGONAL)
+            split_diagonals(program, *call);
         if (kernel->kind != KERNEL_HOST && !kernel->is_exact) unroll_loops(program->arena, kernel);
         if (kernel->kind != KERNEL_HOST)
             block_rewrite(program->arena, kernel->body, kernel->is_exact ? make_exact : for_steps,

@@ -184,6 +184,12 @@ static const Strategy strategies[STRATEGY_COUNT] = {
     {DELIVER_BY_TARGET, DECIDE_DELIVERY, "by_target",
      "input is summed in registers or shared memory", GPU, needs_one_slot, .cost = by_target_cost},
 
+    {DIAGONALS_IN_RUNS, DECIDE_DIAGONALS, "runs",
+     "the lanes keep to one offset, and go along its channels", CPU, needs_clear_way,
+     .cost = least},
+    {DIAGONALS_FLAT, DECIDE_DIAGONALS, "flat", "each lane works out a diagonal of its own", CPU,
+     NULL, .cost = some},
+
     {DYNAMICS_DEFERRED, DECIDE_DYNAMICS, "deferred",
      "a few synapses at a time catch up on many steps, in the cache", CPU, needs_clear_way,
      .cost = deferred_cost},
@@ -230,7 +236,7 @@ static const Strategy strategies[STRATEGY_COUNT] = {
 
 const char *decision_name(Decision decision) {
     static const char *const names[DECISION_COUNT] = {
-        "lanes",    "targets",          "bitmask",         "storage", "delivery",
+        "lanes",    "targets",          "bitmask",         "storage", "delivery", "diagonals",
         "dynamics", "neuron_reduction", "batch_reduction", "fusion",  "launch"};
     return names[decision];
 }

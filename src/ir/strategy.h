@@ -10,6 +10,7 @@ typedef enum {
     DECIDE_BITMASK,
     DECIDE_STORAGE,
     DECIDE_DELIVERY,
+    DECIDE_DIAGONALS,
     DECIDE_DYNAMICS,
     DECIDE_NEURON_REDUCTION,
     DECIDE_BATCH_REDUCTION,
@@ -32,6 +33,8 @@ typedef enum {
     DELIVER_ON_ARRIVAL,
     DELIVER_BY_SOURCE,
     DELIVER_BY_TARGET,
+    DIAGONALS_IN_RUNS,
+    DIAGONALS_FLAT,
     DYNAMICS_DEFERRED,
     DYNAMICS_EACH_STEP,
     REDUCE_IN_TILES,
@@ -68,8 +71,7 @@ typedef struct {
     bool has_fixed_delays;
     bool reduces_batch;
     unsigned team; // GPU threads that reduce one instance; 0 without a reduction
-    // What in its code stands in the way of putting the batch on the lanes, of reordering rows, of
-    // deferring or of fusing, whichever is at issue; NULL if nothing does.
+    // What in its code stands in the way of the transformation at issue; NULL if nothing does.
     const char *obstacle;
 } Job;
 

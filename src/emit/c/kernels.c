@@ -112,12 +112,14 @@ static void draw_site_words(void *context, Stmt *stmt) {
               print_expr(printer, position[1]), print_expr(printer, position[2]), stmt->index);
 }
 
+bool is_short(const Kernel *kernel) {
+    enum { MOST_COST = 80 };
+    return !kernel->is_exact && block_count(kernel->body, STMT_LOOP) == 0 &&
+           block_cost(kernel->body) <= MOST_COST;
+}
+
 void open_vector_loop(Printer *printer, const char *at, const char *first, const char *present) {
-    // In longer code the masks are lost in the rest, and it would take twice as long to compile.
-    enum { COST_WORTH_TWO_LOOPS = 80 };
-    const Kernel *kernel = printer->kernel;
-    const bool has_two = !kernel->is_exact && block_count(kernel->body, STMT_LOOP) == 0 &&
-                         block_cost(kernel->body) <= COST_WORTH_TWO_LOOPS;
+    const bool has_two = is_short(printer->kernel);
     if (has_two)
         text_line(printer->out, "FOR_WHOLE_VECTORS_FIRST(%s, %s, end) {", at, first);
     else

@@ -7,6 +7,8 @@
 
 // kernels.c
 void read_coordinate(Printer *printer, Coordinate coordinate, const char *value);
+// Whether copies of its code, each for a special case, gain more than they cost to compile.
+bool is_short(const Kernel *kernel);
 // Each goes up to `end`, over the lanes that `present` gives, if not NULL. The last also prints the
 // kernel's code, and closes the loop.
 void open_vector_loop(Printer *printer, const char *at, const char *first, const char *present);

@@ -146,6 +146,15 @@ static void open_piece_loop(Text *out, Strings streams) {
     text_line(out, "}");
 }
 
+// Unrolled, each run's offset is a constant.
+static void open_run_loop(Text *out, const Kernel *kernel) {
+    enum { MOST_UNROLLED = 9, LONGEST_UNROLLED = 32 };
+    if (kernel->runs <= MOST_UNROLLED && kernel->run_length <= LONGEST_UNROLLED && is_short(kernel))
+        text_line(out, "GENNC_UNROLL");
+    text_line(out, "for (uint32_t run = 0; run < %u; run++) {", kernel->runs);
+    text_line(out, "const size_t begin = 0, end = %u;", kernel->run_length);
+}
+
 static const char *post_of_element(Printer *printer, Type target) {
     const Storage storage = printer->kernel->storage;
     if (storage <= ROWS_BITS) return "first_post + (element - begin)";
@@ -224,11 +233,13 @@ static void print_rows(Printer *printer, const Program *program) {
     const Block code = hoist_loads(printer, COORDINATE_PRE);
     if (has_pieces)
         open_piece_loop(out, streams);
+    else if (kernel->run_length > 0)
+        open_run_loop(out, kernel);
     else
         text_line(out, "const size_t begin = stretch->first, end = begin + stretch->count;");
     open_row(printer, target);
     print_block(printer, code);
-    if (has_pieces) text_line(out, "}");
+    if (has_pieces || kernel->run_length > 0) text_line(out, "}");
     text_line(out, "}");
     EACH (total, totals)
         finish_row(printer, *total);
