@@ -196,6 +196,8 @@ libcore_a_SOURCES = \
 	runtime/access.c \
 	runtime/bindings.c \
 	runtime/bitmasks.c \
+	runtime/budget.c \
+	runtime/budget.h \
 	runtime/checkpoint/checkpoint.c \
 	runtime/checkpoint/description.c \
 	runtime/checkpoint/digests.c \
@@ -210,7 +212,10 @@ libcore_a_SOURCES = \
 	runtime/create.c \
 	runtime/delays.c \
 	runtime/histories.c \
+	runtime/host_limits.c \
+	runtime/host_limits.h \
 	runtime/error.c \
+	runtime/extremes.c \
 	runtime/format.c \
 	runtime/load.c \
 	runtime/names.c \
@@ -241,6 +246,8 @@ libcore_a_SOURCES = \
 	runtime/synapses.c \
 	runtime/table.c \
 	runtime/table.h \
+	runtime/watch.c \
+	runtime/watch.h \
 	runtime/values.c \
 	runtime/values.h
 
@@ -254,16 +261,20 @@ libcpu_a_SOURCES = \
 	runtime/cpu/engine.c \
 	runtime/cpu/engine.h \
 	runtime/cpu/flat_pass.c \
+	runtime/cpu/forecast.c \
 	runtime/cpu/in_flight.c \
 	runtime/cpu/initialise.c \
 	runtime/cpu/memory.c \
 	runtime/cpu/partition.c \
 	runtime/cpu/row_pass.c \
 	runtime/cpu/procedural.c \
+	runtime/cpu/record.c \
 	runtime/cpu/routes.c \
 	runtime/cpu/rows.c \
 	runtime/cpu/step.c \
 	runtime/cpu/threads.c \
+	runtime/cpu/tuner.c \
+	runtime/cpu/tuner.h \
 	runtime/cpu/update.c \
 	runtime/cpu/weave.c
 

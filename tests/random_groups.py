@@ -1,5 +1,6 @@
 """Random populations and current sources, and the members that all random models are made of."""
 
+import re
 from dataclasses import dataclass, field
 
 from networks import Call, Definition, Group, Member, Network
@@ -32,7 +33,9 @@ class Draft:
     binders: dict = field(default_factory=dict)
 
     def add(self, kind, type_, binder, mode="", name=None):
-        member = Member(kind, type_, name or f"m{len(self.definition.members)}", mode)
+        # GeNN confuses like-named members of a weight update and its postsynaptic model.
+        name = name or f"{self.definition.kind[0]}{len(self.definition.members)}"
+        member = Member(kind, type_, name, mode)
         self.definition.members.append(member)
         if binder:
             self.binders[member.name] = binder
@@ -51,8 +54,8 @@ class Draft:
         ]
 
     def call(self, group):
-        if "table[" in repr(self.definition) and "table" not in self.binders:
-            self.add("array", "int", lambda _: TABLE, name="table")
+        for name in set(re.findall(r"(\w*table)\[", repr(self.definition))) - self.binders.keys():
+            self.add("array", "int", lambda _: TABLE, name=name)
         return Call(self.definition, {name: bind(group) for name, bind in self.binders.items()})
 
 
@@ -66,7 +69,9 @@ class GroupMaker(NetworkWriter):
         self.network = Network(settings)
         self.variables = {}  # by the name of the population or synapse group that they run over
         self.dynamic = []
-        self.delays = self.pick([[0], [0, 0, 1, 3], [0, 1, 2, 4], [1, 2, 5], [3, 4]])
+        # GeNN goes wrong where only some of a population's spikes and times are delayed.
+        mixed = [[0], [1, 3]] if for_genn else [[0, 0, 1, 3], [0, 1, 2, 4]]
+        self.delays = self.pick([[0], *mixed, [1, 2, 5], [3, 4]])
         self.may_draw = not for_genn
 
     def beyond_genn(self, probability):
@@ -147,7 +152,9 @@ class GroupMaker(NetworkWriter):
         for member in call.callee.of_kind(kind):
             path = f"{prefix}.{member.name}"
             self.network.saves.append(path)
-            variable = Variable(path, member.type, member.mode != "READ_ONLY", member.mode != SHARED)
+            variable = Variable(
+                path, member.type, member.mode != "READ_ONLY", member.mode != SHARED
+            )
             self.variables.setdefault(over, []).append(variable)
 
     def add_group(self, group, call):
@@ -178,7 +185,9 @@ class GroupMaker(NetworkWriter):
         if self.chance(0.3):
             start = self.number("scalar")
             inputs.append(draft.add("input", "scalar", lambda _: start).name)
-        names = draft.names("var") + self.neuron_names() + [bounded("st", "timepoint")]
+        names = draft.names("var") + self.neuron_names()
+        if self.delays == [0] or not self.for_genn:
+            names.append(bounded("st", "timepoint"))
         heard = "".join(f"trace = trace * 31u + id + (uint32_t)(int)({x} * 4);\n" for x in inputs)
         model = draft.definition
         model.code.append(("sim", self.code(names) + heard))
@@ -214,10 +223,12 @@ class GroupMaker(NetworkWriter):
         draft = self.draft(kind, ("per_batch", "per_neuron"))
         if self.chance(0.6):
             self.add_neuron_variable(draft, "var", lambda g: g.target.size)
-        if self.chance(0.4):
+        # PyGeNN cannot declare a current source's references.
+        if self.chance(0.4) and not (self.for_genn and group.kind == "current_source"):
             self.add_reference(draft, "ref", lambda g: g.target, group)
         names = draft.names("var", "ref") + self.neuron_names()
-        return draft, self.code(names, [lambda scope: f"injectCurrent({self.amount(scope)});"])
+        code = self.code(names, [lambda scope: f"injectCurrent({self.amount(scope)});"])
+        return draft, code.replace(" table[", " own_table[")
 
     def add_current_source(self, target):
         group = Group("current_source", self.new_name("C"), target=target)

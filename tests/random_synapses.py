@@ -81,6 +81,8 @@ class SynapseMaker(GroupMaker):
         index = "id_kernel" if matrix in KERNELS else "id_pre * 3 + id_post"
 
         def bind(group):
+            if self.for_genn and matrix in KERNELS:  # it runs no initialiser for a Toeplitz kernel
+                return self.numbers(type_, TAPS)
             return self.first_values(type_, mode, listed_synapses(group), index)
 
         return draft.add("var", type_, bind, mode, name)
@@ -244,7 +246,7 @@ class SynapseMaker(GroupMaker):
         settings = {
             "matrix": self.pick(IN_GENN if self.for_genn else IN_GENN + list(MADE)),
             "axonal_delay_steps": self.pick(self.delays),
-            "back_prop_delay_steps": self.pick([0, *self.delays]),
+            "back_prop_delay_steps": self.pick(self.delays + [0] * (not self.for_genn)),
             "pre_target_var": self.input_of(source),
         }
         if self.chance(0.35) and not (self.for_genn and self.delays == [0]):

@@ -24,7 +24,14 @@ GENNC_INLINE int first_lane(vmask lanes) {
 #define PREFETCH_HEAD(array, stretch)                                                              \
     gennc_prefetch((array) + (stretch)->first, (stretch)->count, sizeof *(array))
 #define PREFETCH_PIECE(array, stretch, start)                                                      \
-    gennc_prefetch((array) + (stretch)->first + (start), GENNC_PIECE, sizeof *(array))
+    prefetch_piece((array) + (stretch)->first + (start), sizeof *(array))
+
+// Its first line came with the piece before.
+GENNC_INLINE void prefetch_piece(const void *first, size_t size) {
+    GENNC_UNROLL
+    for (size_t line = 1; line <= GENNC_PIECE * size / 64; line++)
+        __builtin_prefetch((const char *)first + 64 * line);
+}
 
 // Each synapse of a column lies in another cache line, so it is fetched well before its turn.
 GENNC_INLINE void prefetch_column(const void *array, size_t bytes, const gennc_work *work,
@@ -40,9 +47,18 @@ GENNC_INLINE void prefetch_column(const void *array, size_t bytes, const gennc_w
 
 #define GENNC_SCATTER(base, places, values, lanes)                                                 \
     do {                                                                                           \
-        const __auto_type scattered = (values);                                                    \
-        GENNC_EACH_LANE(lane, lanes)(base)[(places)[lane]] = scattered[lane];                      \
+        GENNC_UNPACK(scattered, values);                                                           \
+        GENNC_UNPACK(destinations, places);                                                        \
+        GENNC_IN_TURN(lane, lanes, (base)[destinations[lane]] = scattered[lane])                   \
     } while (0)
+
+// Left to itself, the compiler would add `first` again for each synapse.
+#define FROM_FIRST(base, first)                                                                    \
+    ({                                                                                             \
+        __auto_type start = (base) + (first);                                                      \
+        __asm__("" : "+r"(start));                                                                 \
+        start;                                                                                     \
+    })
 
 // Goes through dense rows in rounds, taking every `skip`-th in each. A load that overlaps the last
 // row's store would wait for it, so short rows that are written are not taken one after another.

@@ -38,17 +38,17 @@ static const gennc_pass list6[] = {
 };
 static const gennc_buffer buffers[] = {
     {"Out.V", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 8, .elements = 10,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"Out.P", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 8, .elements = 10,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"Loop.g", .type = GENNC_FLOAT, GENNC_PER_SYNAPSE, .owner = 0, .batches = 1, .elements = 100,
      {GENNC_FROM_CONSTANT, list0, 1}},
     {"Soft.peak", .type = GENNC_FLOAT, GENNC_PER_INSTANCE, .owner = -1, .batches = 8, .elements = 1,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"Soft.total", .type = GENNC_FLOAT, GENNC_PER_INSTANCE, .owner = -1, .batches = 8, .elements = 1,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"Average.mean", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 1, .elements = 10,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"Loop.inSyn", .hidden = true, .type = GENNC_FLOAT, GENNC_INPUT, .owner = 0, .batches = 8, .elements = 10,
      {GENNC_FROM_ZEROS}},
 };
@@ -60,7 +60,7 @@ static const gennc_population populations[] = {
 static const gennc_synapses synapses[] = {
     {"Loop", {location0, excerpt0},
      .source = 0, .target = 0, GENNC_DENSE, .host_init = -1, .build = -1,
-     .storage = GENNC_ROWS_DENSE,
+     .storage = GENNC_ROWS_DENSE, .expected = 100,
      .max_connections = 0, .input = 6, .ring = -1, .delay = -1, .delay_limit = 0},
 };
 
@@ -122,6 +122,13 @@ static const gennc_kept kept[] = {
     {"Soft.total", .buffer = 4, GENNC_KEEP_VALUES, .limit = 0},
     {"Average.mean", .buffer = 5, GENNC_KEEP_VALUES, .limit = 0},
     {"Loop", .buffer = 6, GENNC_KEEP_INPUT, .limit = 0},
+    {"Out.V", 0, .keeping = GENNC_KEEP_VALUES},
+    {"Out.P", 1, .keeping = GENNC_KEEP_VALUES},
+    {"Loop.g", 2, .keeping = GENNC_KEEP_DIGEST},
+    {"Soft.peak", 3, .keeping = GENNC_KEEP_VALUES},
+    {"Soft.total", 4, .keeping = GENNC_KEEP_VALUES},
+    {"Average.mean", 5, .keeping = GENNC_KEEP_VALUES},
+    {"Loop", 6, .keeping = GENNC_KEEP_INPUT},
 };
 
 static const gennc_model model = {
@@ -170,6 +177,14 @@ static const gennc_model model = {
         "the code of `custom_update_model Softmax`\t#531a5cd2dfdad058\n"
         "the group `Average`\t`custom_update Mean in measure`\n"
         "the value of `Average.x`\tOut.P\n"
+        "`Loop.weight_update`\tStaticPulse(...)\n"
+        "`Loop.weight_update.g`\t0.25\n"
+        "the group `Soft`\t`custom_update Softmax in after_step`\n"
+        "`Soft.x`\tOut.V\n"
+        "`Soft.y`\tOut.P\n"
+        "the code of `custom_update_model Softmax`\t#531a5cd2dfdad058\n"
+        "the group `Average`\t`custom_update Mean in measure`\n"
+        "`Average.x`\tOut.P\n"
         "the code of `custom_update_model Mean`\t#ba8b528da7073882\n"
         "",
     .description.run_block =
