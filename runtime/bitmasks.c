@@ -56,7 +56,9 @@ gennc_status gennc_rows_of_bits(gennc_sim *sim, uint32_t group, gennc_rows rows)
     return scan_bits(sim, &sim->model->synapses[group], rows, NULL);
 }
 
-gennc_status gennc_digest_bits(gennc_sim *sim, uint32_t group, uint64_t *digest) {
-    *digest = 0;
-    return scan_bits(sim, &sim->model->synapses[group], (gennc_rows){0}, digest);
+gennc_status gennc_digest_bits(gennc_sim *sim, uint32_t group) {
+    uint64_t sum = 0;
+    GENNC_TRY(scan_bits(sim, &sim->model->synapses[group], (gennc_rows){0}, &sum));
+    sim->synapses[group].digest = (gennc_digest){sum, true};
+    return GENNC_OK;
 }

@@ -116,8 +116,8 @@ gennc_status gennc_read_indices(gennc_sim *sim, const gennc_entry *entry, uint64
 // Counts the synapses that the back end has set bits for.
 gennc_status gennc_count_bits(gennc_sim *sim, uint32_t group);
 gennc_status gennc_rows_of_bits(gennc_sim *sim, uint32_t group, gennc_rows rows);
-// What gennc_digest_rows would give for those.
-gennc_status gennc_digest_bits(gennc_sim *sim, uint32_t group, uint64_t *digest);
+// Sets the group's digest to that of those rows.
+gennc_status gennc_digest_bits(gennc_sim *sim, uint32_t group);
 
 // padding.c
 // Gives each row of a group that will be rewired room to grow.

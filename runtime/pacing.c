@@ -14,7 +14,7 @@
 // Some programs, such as `timeout`, send a signal twice at once.
 #define ECHO_SECONDS 1.0
 
-static const int stop_signals[] = {SIGINT, SIGTERM};
+static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 enum { SIGNAL_COUNT = sizeof stop_signals / sizeof *stop_signals };
 
 static atomic_int caught;
@@ -32,7 +32,7 @@ static void ask_to_stop(int number) {
     }
 }
 
-// A signal that the shell has had ignored, as for a job in the background, stays so.
+// A signal that the shell has had ignored, as `nohup` does, stays so.
 static void catch_signals(struct sigaction *earlier) {
     caught = 0;
     const struct sigaction action = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};
@@ -94,9 +94,12 @@ static gennc_status take_checkpoint(pacer *pace) {
     return gennc_checkpoint(pace->sim, NULL);
 }
 
-// Any failure ends the block.
+// The signal may have ended the reader of standard output too, which must not cost the run. The
+// failure that this returns is the way to end the block.
 static gennc_status stop(pacer *pace) {
-    GENNC_TRY(take_checkpoint(pace));
+    if (flush_output(pace) != GENNC_OK && !pace->sim->core->halted)
+        fprintf(stderr, "%s: warning: %s\n", pace->sim->model->name, gennc_error(pace->sim));
+    GENNC_TRY(gennc_checkpoint(pace->sim, NULL));
     pace->stopped_by = caught;
     return gennc_fail(pace->sim, GENNC_ERROR_ARGUMENT, "the run was stopped by a signal");
 }

@@ -4,8 +4,8 @@
 
 #include <gennc/backend.h>
 
-// Performs it and flushes, with a checkpoint every so many steps unless that is 0. SIGINT or
-// SIGTERM stops it with a checkpoint; that is a success, and `stopped_by` gets the signal.
+// Performs it and flushes, with a checkpoint every so many steps unless that is 0. A signal stops
+// it with a checkpoint; that is a success, and `stopped_by` gets the signal.
 gennc_status gennc_run_paced(gennc_sim *sim, uint64_t checkpoint_every, bool shows_progress,
                              int *stopped_by);
 

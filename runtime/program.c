@@ -30,7 +30,7 @@ static void print_help(const char *name) {
            "  --resume                  go on from the checkpoint in DIR\n"
            "  --quiet                   leave out the progress bar and the closing summary\n"
            "  --help                    show this help\n\n"
-           "SIGINT and SIGTERM stop the run between two steps, with a checkpoint.\n",
+           "SIGINT, SIGTERM and SIGHUP stop the run between two steps, with a checkpoint.\n",
            name);
 }
 
@@ -142,6 +142,7 @@ static void print_how_to_resume(const gennc_sim *sim) {
 static gennc_status simulate(gennc_sim *sim, const command_line *line, int *stopped_by) {
     gennc_run_record *run = &sim->core->run;
     if (!line->options.results) GENNC_TRY(gennc_number_results(sim, "results"));
+    GENNC_TRY(gennc_write_run_record(sim));
     const double constructed = gennc_seconds_now();
     run->construct_seconds = constructed - run->began;
     const gennc_status status =

@@ -78,6 +78,7 @@ static gennc_status stay_at(gennc_host *host, uint32_t site, const gennc_local *
     const gennc_status status = host->take_steps(host->context, host->steps);
     sim->core->visit = NULL;
     if (status) GENNC_TRY(gennc_remember_place(sim, &visit));
+    if (!status && sim->core->place.site) gennc_forget_place(&sim->core->place);
     return status;
 }
 

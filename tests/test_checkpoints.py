@@ -50,13 +50,12 @@ def record_of(folder):
 def start(gennc, *arguments):
     """A run whose output is read byte by byte, through a pipe that holds one page."""
     process = subprocess.Popen(
-        [str(word) for word in (gennc.program, "run", *arguments)],
+        [str(word) for word in ("env", "--default-signal", gennc.program, "run", *arguments)],
         cwd=gennc.folder,
         env=os.environ | SANITIZER_OPTIONS | gennc.environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         bufsize=0,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 4096)
     return process
@@ -94,7 +93,7 @@ def test_signals_stop_a_run_that_resumes_bit_for_bit_with_any_threads(gennc):
     assert len(np.load(out / "B.V.record.npy")) == 3
     assert np.load(out / "A.spikes.npy")["time"].max() == 6
     printed += stop_in_trial(gennc, 2, signal.SIGTERM, *INEXACT, "--resume", "--threads=1")
-    printed += stop_in_trial(gennc, 3, signal.SIGINT, *INEXACT, "--resume", "--threads=2")
+    printed += stop_in_trial(gennc, 3, signal.SIGHUP, *INEXACT, "--resume", "--threads=2")
     printed += finish(gennc, *INEXACT, "--threads=5")
     assert (printed, files_in(out)) == uninterrupted(gennc, *INEXACT, "--seed=5")
 
@@ -303,13 +302,25 @@ run {
 """
 
 
-def test_a_block_that_only_updates_can_be_stopped(gennc):
+def test_a_block_that_only_updates_is_saved_though_its_reader_has_gone(gennc):
     with start(gennc, gennc.write("m.gdl", ENDLESS % "for (;;) update(idle);").name) as process:
         process.stdout.readline()
+        process.stdout.close()
         process.terminate()
-        errors = process.communicate()[1]
+        errors = process.stderr.read()
+    assert b"warning: cannot write to standard output" in errors
     assert process.returncode == -signal.SIGTERM
     assert b"--results results/0001 --resume" in errors
+
+
+def test_a_second_signal_ends_a_block_that_cannot_stop(gennc):
+    with start(gennc, gennc.write("m.gdl", ENDLESS % "for (;;) {}").name) as process:
+        process.stdout.readline()
+        while process.poll() is None:
+            process.send_signal(signal.SIGINT)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(0.2)
+    assert process.returncode == -signal.SIGINT
 
 
 @pytest.mark.parametrize(

@@ -50,31 +50,15 @@ static gennc_status digest_buffer(gennc_sim *sim, uint32_t index) {
     return status;
 }
 
-static gennc_status digest_stored_rows(gennc_sim *sim, uint32_t group, uint64_t *sum) {
-    const gennc_synapses *synapses = &sim->model->synapses[group];
-    if (synapses->storage == GENNC_ROWS_BITS) return gennc_digest_bits(sim, group, sum);
-    gennc_rows rows = sim->synapses[group].edges;
-    if (synapses->wiring != GENNC_EDGES) GENNC_TRY(gennc_fetch_rows(sim, group, &rows));
-    *sum =
-        gennc_digest_rows(rows.start, 0, sim->model->populations[synapses->source].size, rows.post);
-    if (synapses->wiring == GENNC_EDGES) return GENNC_OK;
-    free(rows.start);
-    free(rows.post);
-    return GENNC_OK;
-}
-
 // Dense rows follow from the description, and rewired ones are saved.
 static bool has_fixed_wiring(const gennc_synapses *group) {
     return group->wiring != GENNC_DENSE && group->storage != GENNC_ROWS_PADDED;
 }
 
 static gennc_status digest_wiring(gennc_sim *sim, uint32_t group) {
-    gennc_digest *digest = &sim->synapses[group].digest;
-    if (!digest->is_known && sim->model->backend->digest_unkept)
-        GENNC_TRY(sim->model->backend->digest_unkept(sim, group));
-    if (!digest->is_known) GENNC_TRY(digest_stored_rows(sim, group, &digest->sum));
-    digest->is_known = true;
-    return GENNC_OK;
+    if (sim->synapses[group].digest.is_known) return GENNC_OK;
+    const bool has_bits = sim->model->synapses[group].storage == GENNC_ROWS_BITS;
+    return (has_bits ? gennc_digest_bits : sim->model->backend->digest_rows)(sim, group);
 }
 
 bool gennc_is_as_built(const gennc_sim *sim, const gennc_kept *kept) {

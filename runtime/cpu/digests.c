@@ -1,5 +1,5 @@
-// Digests rows and their variables that are not kept in canonical order, by making them again a few
-// rows at a time.
+// Digests rows, and their variables that are not kept in canonical order, by making them again a
+// few rows at a time.
 #include "engine.h"
 
 #define CYCLES_PER_SYNAPSE 20.0
@@ -54,9 +54,8 @@ static void set_digests(gennc_sim *sim, uint32_t index, bool are_known) {
     }
 }
 
-gennc_status cpu_digest_unkept(gennc_sim *sim, uint32_t group) {
+gennc_status cpu_digest_rows(gennc_sim *sim, uint32_t group) {
     const gennc_synapses *synapses = &sim->model->synapses[group];
-    if (synapses->storage == GENNC_ROWS_BITS) return GENNC_OK;
     const bool is_serial =
         synapses->build != GENNC_NONE && sim->model->calls[synapses->build].serial;
     const double cycles = (double)sim->synapses[group].count * CYCLES_PER_SYNAPSE;

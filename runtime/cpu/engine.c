@@ -195,5 +195,5 @@ const gennc_backend gennc_cpu_backend = {
     .extremes = find_extremes,
     .list_in_flight = cpu_list_in_flight,
     .put_in_flight = cpu_put_in_flight,
-    .digest_unkept = cpu_digest_unkept,
+    .digest_rows = cpu_digest_rows,
 };

@@ -311,7 +311,7 @@ gennc_status cpu_read_input(gennc_sim *sim, uint32_t index, uint64_t first, uint
 gennc_status cpu_write_input(gennc_sim *sim, uint32_t index, const void *values);
 gennc_status cpu_list_in_flight(gennc_sim *sim, gennc_parcel_visitor *visit, void *context);
 gennc_status cpu_put_in_flight(gennc_sim *sim, const gennc_parcel *parcel);
-gennc_status cpu_digest_unkept(gennc_sim *sim, uint32_t group);
+gennc_status cpu_digest_rows(gennc_sim *sim, uint32_t group);
 
 // backlog.c
 enum { CPU_MOST_BEHIND = 16 };

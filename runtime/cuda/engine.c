@@ -123,4 +123,5 @@ const gennc_backend gennc_cuda_backend = {
     .extremes = gpu_find_extremes,
     .list_in_flight = gpu_list_in_flight,
     .put_in_flight = gpu_put_in_flight,
+    .digest_rows = gpu_digest_rows,
 };

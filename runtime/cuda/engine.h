@@ -124,6 +124,7 @@ static inline uint64_t gpu_clamp(uint64_t value, uint64_t least, uint64_t most) 
 // rows.c
 gennc_status gpu_make_rows(gennc_sim *sim, uint32_t group_index);
 gennc_status gpu_read_rows(gennc_sim *sim, uint32_t group_index, gennc_rows rows);
+gennc_status gpu_digest_rows(gennc_sim *sim, uint32_t group_index);
 // What any job along the group's rows needs.
 gennc_job gpu_row_job(const gennc_sim *sim, uint32_t group_index);
 // The threads that share a row, of which `wanted` would have work.

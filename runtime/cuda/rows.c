@@ -26,11 +26,17 @@ static gpu_task wiring_task(const gennc_sim *sim, uint32_t index, const gpu_rows
                 .by_column = by_column}};
 }
 
-// The snippet's second run, after the one that counts.
-static gennc_status fill_rows(gennc_sim *sim, uint32_t index, const uint64_t *start,
-                              gpu_rows *rows) {
+// The result may lie outside the array, to be indexed back into it.
+static uint32_t *moved_back(const uint32_t *array, uint64_t count) {
+    return array ? (uint32_t *)((uintptr_t)array - count * sizeof *array) : NULL;
+}
+
+// The snippet's second run, after the one that counts: for the rows from `first` to `last`, which
+// must be all of them if it makes columns.
+static gennc_status fill_rows(gennc_sim *sim, uint32_t index, const uint64_t *start, uint32_t first,
+                              uint32_t last, gpu_rows *rows) {
     const gennc_synapses *group = &sim->model->synapses[index];
-    const uint64_t bytes = start[row_count_of(sim, index)] * sizeof(uint32_t);
+    const uint64_t bytes = (start[last] - start[first]) * sizeof(uint32_t);
     GENNC_TRY(gpu_allocate(sim, &rows->post, bytes, group->name));
     if (group->kernel_rank > 0) GENNC_TRY(gpu_allocate(sim, &rows->entries, bytes, group->name));
     // Each entry starts as the start of the row before it; filling brings it to its own.
@@ -38,10 +44,15 @@ static gennc_status fill_rows(gennc_sim *sim, uint32_t index, const uint64_t *st
         GENNC_TRY(
             gpu_upload(sim, rows->row_start + 1, start, start_bytes(sim, index) - sizeof *start));
     gpu_task task = wiring_task(sim, index, rows);
+    if (group->wiring != GENNC_BY_COLUMN) task.job.items = last - first;
+    task.job.first_row = first;
+    task.job.post = moved_back(rows->post, start[first]);
+    task.job.entries = moved_back(rows->entries, start[first]);
     GENNC_TRY(gpu_construct(sim, task));
     task.call = GENNC_NONE;
     task.kernel = GENNC_SORT_ROWS;
-    task.job.items = row_count_of(sim, index);
+    task.job.items = last - first;
+    task.job.row_start += first;
     return gpu_construct(sim, task);
 }
 
@@ -73,7 +84,7 @@ static gennc_status run_snippet(gennc_sim *sim, uint32_t index, uint64_t *start)
     GENNC_TRY(
         gennc_set_synapse_count(sim, index, start[row_count], gennc_longest_row(start, row_count)));
     if (group->storage == GENNC_ROWS_SPARSE || group->storage == GENNC_ROWS_PADDED)
-        GENNC_TRY(fill_rows(sim, index, start, rows));
+        GENNC_TRY(fill_rows(sim, index, start, 0, row_count, rows));
     if (!group->drops_repeats) return GENNC_OK;
     GENNC_TRY(drop_repeats(sim, index, start, rows));
     return gennc_set_synapse_count(sim, index, start[row_count],
@@ -100,16 +111,48 @@ gennc_status gpu_make_rows(gennc_sim *sim, uint32_t group_index) {
 }
 
 // Rows that are not stored are made for the occasion.
-gennc_status gpu_read_rows(gennc_sim *sim, uint32_t group_index, gennc_rows rows) {
-    gpu_rows own = ((const gpu_engine *)sim->engine)->rows[group_index];
-    const bool is_stored = own.post != NULL;
-    GENNC_TRY(gpu_download(sim, rows.start, own.row_start, start_bytes(sim, group_index)));
-    if (!is_stored) GENNC_TRY(fill_rows(sim, group_index, rows.start, &own));
-    GENNC_TRY(gpu_download(sim, rows.post, own.post,
-                           sim->synapses[group_index].count * sizeof *rows.post));
-    if (is_stored) return GENNC_OK;
+static gennc_status read_targets(gennc_sim *sim, uint32_t group, const uint64_t *start,
+                                 uint32_t first, uint32_t last, uint32_t *post) {
+    gpu_rows own = ((const gpu_engine *)sim->engine)->rows[group];
+    const uint64_t bytes = (start[last] - start[first]) * sizeof *post;
+    if (own.post) return gpu_download(sim, post, own.post + start[first], bytes);
+    GENNC_TRY(fill_rows(sim, group, start, first, last, &own));
+    GENNC_TRY(gpu_download(sim, post, own.post, bytes));
     if (own.entries) GENNC_TRY(gpu_release(sim, own.entries));
     return gpu_release(sim, own.post);
+}
+
+static gennc_status read_starts(gennc_sim *sim, uint32_t group, uint64_t *start) {
+    const gpu_rows *rows = &((const gpu_engine *)sim->engine)->rows[group];
+    return gpu_download(sim, start, rows->row_start, start_bytes(sim, group));
+}
+
+gennc_status gpu_read_rows(gennc_sim *sim, uint32_t group_index, gennc_rows rows) {
+    GENNC_TRY(read_starts(sim, group_index, rows.start));
+    return read_targets(sim, group_index, rows.start, 0, row_count_of(sim, group_index), rows.post);
+}
+
+// A few rows at a time, since procedural ones need not fit in any memory.
+gennc_status gpu_digest_rows(gennc_sim *sim, uint32_t group_index) {
+    enum { SYNAPSES_AT_ONCE = 1 << 24 };
+    gennc_synapse_state *state = &sim->synapses[group_index];
+    const uint32_t row_count = row_count_of(sim, group_index);
+    const uint64_t room =
+        gpu_clamp(gpu_clamp(state->count, 0, SYNAPSES_AT_ONCE), state->longest_row, UINT64_MAX);
+    const size_t bytes = start_bytes(sim, group_index) + room * sizeof(uint32_t);
+    uint64_t *start = malloc(bytes), sum = 0;
+    if (!start) return gennc_out_of_memory(sim, bytes, sim->model->synapses[group_index].name);
+    uint32_t *post = (uint32_t *)(start + row_count + 1);
+    gennc_status status = read_starts(sim, group_index, start);
+    for (uint32_t first = 0, last = 0; !status && first < row_count; first = last) {
+        while (last < row_count && start[last + 1] - start[first] <= room)
+            last++;
+        status = read_targets(sim, group_index, start, first, last, post);
+        if (!status) sum += gennc_digest_rows(start, first, last, post);
+    }
+    free(start);
+    state->digest = (gennc_digest){sum, !status};
+    return status;
 }
 
 gennc_job gpu_row_job(const gennc_sim *sim, uint32_t group_index) {

@@ -92,9 +92,9 @@ struct gennc_backend {
     // earliest spikes first. All but GENNC_FIRED are only for delivery when due.
     gennc_status (*list_in_flight)(gennc_sim *sim, gennc_parcel_visitor *visit, void *context);
     gennc_status (*put_in_flight)(gennc_sim *sim, const gennc_parcel *parcel);
-    // Sets the digests of a group's fixed rows and variables, if reading those would take memory.
-    // May be NULL.
-    gennc_status (*digest_unkept)(gennc_sim *sim, uint32_t group);
+    // Sets the digest of a group's rows, which are neither dense, bits nor padded, and those of any
+    // of its variables that `read` would first have to make.
+    gennc_status (*digest_rows)(gennc_sim *sim, uint32_t group);
 };
 
 // Each sets the message and returns the status to pass on.

@@ -76,6 +76,7 @@ typedef struct {
     const uint32_t *lengths, *bits;
     uint32_t sources, targets, lanes, teams;
     uint32_t row_stride; // of padded rows, or the number of diagonals
+    uint32_t first_row;  // that a snippet makes
     bool by_column, has_kernel;
     // A procedural row is made by the kernel `maker`.
     int32_t maker;

@@ -311,7 +311,7 @@ static void print_schedule(Printer *printer) {
         text_line(out, "const uint64_t element = item, stored_at = item;");
         print_body(printer);
     } else if (kernel->kind == KERNEL_WIRING) {
-        text_line(out, "const uint64_t element = item;");
+        text_line(out, "const uint64_t element = job.first_row + item;");
         text_line(out, "gennc_new_row row = gennc_begin_row(job, element);");
         print_body(printer);
         text_line(out, "gennc_end_row(job, row);");
