@@ -1,6 +1,7 @@
 // The generated program: its command line, error reports and closing summary.
 #include "core.h"
 #include "pacing.h"
+#include "profile.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -16,7 +17,7 @@ typedef struct {
     const char *name;
     gennc_options options;
     uint64_t checkpoint_every;
-    bool quiet, help;
+    bool quiet, profile, help;
 } command_line;
 
 static void print_help(const char *name) {
@@ -29,6 +30,7 @@ static void print_help(const char *name) {
            "  --checkpoint-every STEPS  save all state to DIR this often\n"
            "  --resume                  go on from the checkpoint in DIR\n"
            "  --quiet                   leave out the progress bar and the closing summary\n"
+           "  --profile                 show the time that each kernel took\n"
            "  --help                    show this help\n\n"
            "SIGINT, SIGTERM and SIGHUP stop the run between two steps, with a checkpoint.\n",
            name);
@@ -64,6 +66,7 @@ static bool take_option(command_line *line, int option, const char *word) {
         return parse_number(line, "--checkpoint-every", 1, INT64_MAX, &line->checkpoint_every);
     case 'R': line->options.resume = true; return true;
     case 'q': line->quiet = true; return true;
+    case 'p': line->profile = true; return true;
     case 'h': line->help = true; return true;
     case ':': fprintf(stderr, "%s: error: %s needs a value\n", line->name, word); return false;
     default: fprintf(stderr, "%s: error: `%s` is not an option\n", line->name, word); return false;
@@ -78,6 +81,7 @@ static bool parse_command_line(command_line *line, int argc, char **argv) {
                                             {"checkpoint-every", required_argument, NULL, 'c'},
                                             {"resume", no_argument, NULL, 'R'},
                                             {"quiet", no_argument, NULL, 'q'},
+                                            {"profile", no_argument, NULL, 'p'},
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     optind = 0;
@@ -143,6 +147,7 @@ static gennc_status simulate(gennc_sim *sim, const command_line *line, int *stop
     gennc_run_record *run = &sim->core->run;
     if (!line->options.results) GENNC_TRY(gennc_number_results(sim, "results"));
     GENNC_TRY(gennc_write_run_record(sim));
+    gennc_enter_phase(GENNC_SIMULATING);
     const double constructed = gennc_seconds_now();
     run->construct_seconds = constructed - run->began;
     const gennc_status status =
@@ -180,6 +185,7 @@ int gennc_main(const gennc_model *model, int argc, char **argv) {
         print_help(line.name);
         return fflush(stdout) == 0 && !ferror(stdout) ? EXIT_SUCCESS : EXIT_FAILURE;
     }
+    if (line.profile && !gennc_start_profile(model)) return EXIT_USAGE;
     // A closed pipe or a limit on the size of files then fails as any write does, and the
     // recordings are still completed.
     signal(SIGPIPE, SIG_IGN);
@@ -189,7 +195,9 @@ int gennc_main(const gennc_model *model, int argc, char **argv) {
     const gennc_status status = perform(model, &line, &sim, &stopped_by);
     if (status) print_error(model, sim);
     if (status && sim) gennc_end_run_record(sim, "failed", status);
+    gennc_enter_phase(GENNC_FINISHED);
     gennc_destroy(sim);
+    if (!status && !gennc_finish_profile()) return EXIT_FAILURE;
     // A shell must see the signal, or else its loop or script would go on.
     if (stopped_by && !status) raise(stopped_by);
     return status || stopped_by ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -140,7 +140,11 @@ static void print_buffer(Tables *tables, const Buffer *buffer) {
                              : buffer->is_frozen ? ", .is_frozen = true"
                                                  : "";
     const Origin *origin = buffer->kind == BUFFER_PROCEDURAL ? &(Origin){0} : &buffer->origin;
-    text_line(&tables->out, " %s%s},", source(tables, origin, buffer->type), derivation);
+    const bool is_watched = buffer->kind == BUFFER_VARIABLE && buffer->is_written &&
+                            !buffer->hidden && type_is_real(buffer->type) &&
+                            !tables->network->allows_nan;
+    text_line(&tables->out, " %s%s%s},", source(tables, origin, buffer->type), derivation,
+              is_watched ? ", .is_watched = true" : "");
 }
 
 static void print_population(Tables *tables, const Group *population) {
@@ -166,6 +170,8 @@ static void print_storage(Tables *tables, const Group *group) {
         text_append(&text, " .posts = %u, .row_lengths = %u, .has_changed = %u,",
                     group->stored_ids[BUILTIN_ID_POST]->index, group->row_lengths->index,
                     group->has_changed->index);
+    if (expected_synapses(group) > 0)
+        text_append(&text, " .expected = %.9g,", fmin(expected_synapses(group), 1e30));
     if (group->rebuild) text_append(&text, " .rebuild = %u,", group->rebuild->index);
     if (group->diagonals) text_append(&text, " .diagonals = %" PRIu32 ",", group->diagonals);
     if (group->part_size) text_append(&text, " .part_size = %" PRIu32 ",", group->part_size);
@@ -300,11 +306,11 @@ static void print_calls(Tables *tables) {
     size_t bindings = 0;
     EACH (item, calls) {
         const Call *call = *item;
-        text_line(&tables->out, "{%u, .first_binding = %zu, %zu, .serial = %s%s}, // %s: %s",
+        text_line(&tables->out,
+                  "{%u, .first_binding = %zu, %zu, .serial = %s, .in_init_code = %s, %s, %s},",
                   call->kernel->index, bindings, call->bindings.count,
-                  truth(call->kernel->is_serial),
-                  call->kernel->unit == UNIT_INIT ? ", .in_init_code = true" : "", call->name,
-                  call->kernel->name);
+                  truth(call->kernel->is_serial), truth(call->kernel->unit == UNIT_INIT),
+                  quoted(tables, call->name), quoted(tables, call->kernel->name));
         bindings += call->bindings.count;
     }
     close_table(tables);

@@ -38,17 +38,17 @@ static const gennc_pass list6[] = {
 };
 static const gennc_buffer buffers[] = {
     {"Out.V", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 8, .elements = 10,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"Out.P", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 8, .elements = 10,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"Loop.g", .type = GENNC_FLOAT, GENNC_PER_SYNAPSE, .owner = 0, .batches = 1, .elements = 100,
      {GENNC_FROM_CONSTANT, list0, 1}},
     {"Soft.peak", .type = GENNC_FLOAT, GENNC_PER_INSTANCE, .owner = -1, .batches = 8, .elements = 1,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"Soft.total", .type = GENNC_FLOAT, GENNC_PER_INSTANCE, .owner = -1, .batches = 8, .elements = 1,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"Average.mean", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 1, .elements = 10,
-     {GENNC_FROM_ZEROS}},
+     {GENNC_FROM_ZEROS}, .is_watched = true},
     {"Loop.inSyn", .hidden = true, .type = GENNC_FLOAT, GENNC_INPUT, .owner = 0, .batches = 8, .elements = 10,
      {GENNC_FROM_ZEROS}},
 };
@@ -60,7 +60,7 @@ static const gennc_population populations[] = {
 static const gennc_synapses synapses[] = {
     {"Loop", {location0, excerpt0},
      .source = 0, .target = 0, GENNC_DENSE, .host_init = -1, .build = -1,
-     .storage = GENNC_ROWS_DENSE,
+     .storage = GENNC_ROWS_DENSE, .expected = 100,
      .max_connections = 0, .input = 6, .ring = -1, .delay = -1, .delay_limit = 0},
 };
 
@@ -78,13 +78,13 @@ static const gennc_update_group update_groups[] = {
 };
 
 static const gennc_call calls[] = {
-    {0, .first_binding = 0, 3, .serial = false}, // Loop: deliver_StaticPulse
-    {1, .first_binding = 3, 4, .serial = false}, // Out: step_Readout
-    {2, .first_binding = 7, 2, .serial = false}, // Soft, pass 1: update_Softmax
-    {3, .first_binding = 9, 3, .serial = false}, // Soft, pass 2: update_Softmax_2
-    {4, .first_binding = 12, 4, .serial = false}, // Soft, pass 3: update_Softmax_3
-    {5, .first_binding = 16, 2, .serial = false}, // Average: update_Mean
-    {0, .first_binding = 18, 0, .serial = false}, // run block: perform_run
+    {0, .first_binding = 0, 3, .serial = false, .in_init_code = false, "Loop", "deliver_StaticPulse"},
+    {1, .first_binding = 3, 4, .serial = false, .in_init_code = false, "Out", "step_Readout"},
+    {2, .first_binding = 7, 2, .serial = false, .in_init_code = false, "Soft, pass 1", "update_Softmax"},
+    {3, .first_binding = 9, 3, .serial = false, .in_init_code = false, "Soft, pass 2", "update_Softmax_2"},
+    {4, .first_binding = 12, 4, .serial = false, .in_init_code = false, "Soft, pass 3", "update_Softmax_3"},
+    {5, .first_binding = 16, 2, .serial = false, .in_init_code = false, "Average", "update_Mean"},
+    {0, .first_binding = 18, 0, .serial = false, .in_init_code = false, "run block", "perform_run"},
 };
 
 static const gennc_binding bindings[] = {
@@ -115,6 +115,13 @@ static const gennc_binding bindings[] = {
 };
 
 static const gennc_kept kept[] = {
+    {"Out.V", .buffer = 0, GENNC_KEEP_VALUES, .limit = 0},
+    {"Out.P", .buffer = 1, GENNC_KEEP_VALUES, .limit = 0},
+    {"Loop.g", .buffer = 2, GENNC_KEEP_DIGEST, .limit = 0},
+    {"Soft.peak", .buffer = 3, GENNC_KEEP_VALUES, .limit = 0},
+    {"Soft.total", .buffer = 4, GENNC_KEEP_VALUES, .limit = 0},
+    {"Average.mean", .buffer = 5, GENNC_KEEP_VALUES, .limit = 0},
+    {"Loop", .buffer = 6, GENNC_KEEP_INPUT, .limit = 0},
     {"Out.V", 0, .keeping = GENNC_KEEP_VALUES},
     {"Out.P", 1, .keeping = GENNC_KEEP_VALUES},
     {"Loop.g", 2, .keeping = GENNC_KEEP_DIGEST},
@@ -163,6 +170,13 @@ static const gennc_model model = {
         "the group `Out`\t`population of 10 Readout`\n"
         "the code of `neuron_model Readout`\t#6701d4c74c7895a7\n"
         "the group `Loop`\t`synapses Out -> Out`\n"
+        "the setting `Loop.weight_update`\tStaticPulse(g = 0.25)\n"
+        "the group `Soft`\t`custom_update Softmax in after_step`\n"
+        "the value of `Soft.x`\tOut.V\n"
+        "the value of `Soft.y`\tOut.P\n"
+        "the code of `custom_update_model Softmax`\t#531a5cd2dfdad058\n"
+        "the group `Average`\t`custom_update Mean in measure`\n"
+        "the value of `Average.x`\tOut.P\n"
         "`Loop.weight_update`\tStaticPulse(...)\n"
         "`Loop.weight_update.g`\t0.25\n"
         "the group `Soft`\t`custom_update Softmax in after_step`\n"
