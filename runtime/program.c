@@ -32,7 +32,7 @@ static void print_help(const char *name) {
            "  --quiet                   leave out the progress bar and the closing summary\n"
            "  --profile                 show the time that each kernel took\n"
            "  --help                    show this help\n\n"
-           "SIGINT and SIGTERM stop the run between two steps, with a checkpoint.\n",
+           "SIGINT, SIGTERM and SIGHUP stop the run between two steps, with a checkpoint.\n",
            name);
 }
 
@@ -146,6 +146,7 @@ static void print_how_to_resume(const gennc_sim *sim) {
 static gennc_status simulate(gennc_sim *sim, const command_line *line, int *stopped_by) {
     gennc_run_record *run = &sim->core->run;
     if (!line->options.results) GENNC_TRY(gennc_number_results(sim, "results"));
+    GENNC_TRY(gennc_write_run_record(sim));
     gennc_enter_phase(GENNC_SIMULATING);
     const double constructed = gennc_seconds_now();
     run->construct_seconds = constructed - run->began;

@@ -131,4 +131,5 @@ const gennc_backend gennc_cuda_backend = {
     .device_room = find_room,
     .list_in_flight = gpu_list_in_flight,
     .put_in_flight = gpu_put_in_flight,
+    .digest_rows = gpu_digest_rows,
 };
