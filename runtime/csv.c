@@ -24,12 +24,18 @@ typedef struct {
 } csv_row;
 
 typedef struct {
+    size_t line, column; // 0 if there is no such cell
+} csv_place;
+
+typedef struct {
     gennc_sim *sim;
     gennc_status status;
     locale_t c_locale;
     char separator;
     size_t line;
     csv_row row, heading, first; // the one being read, the last heading and the first of numbers
+    csv_place comma, point;      // the first numbers that have one
+    bool comma_is_decimal;       // some comma cannot be one between thousands
     double *values;
     size_t count, capacity;
 } csv_reader;
@@ -115,14 +121,49 @@ static gennc_status append(csv_reader *reader, double value) {
 
 static const char *diagnose(const char *text) {
     if (strpbrk(text, "\r\n")) return "runs past the end of its line; close the quote";
-    if (strchr(text, ','))
-        return "has a comma; write numbers with a decimal point and without thousands separators";
+    if (strchr(text, ',')) return "has a comma; write numbers without thousands separators";
     return "is not a number; write it as 12, -0.5 or 1e-3";
 }
 
-static gennc_status take_number(csv_reader *reader, const char *text) {
+// As in "1,234", and unlike "0,234", "1234,567" and "1,23".
+static bool may_part_thousands(const char *text, const char *comma) {
+    text += strspn(text, "+-");
+    return comma - text <= 3 && *text != '0' && strlen(comma + 1) == 3;
+}
+
+// Spreadsheets write a decimal comma in many languages, and then quote cells or part them
+// otherwise.
+static bool parse_cell(csv_reader *reader, char *text, double *value) {
+    const csv_place here = {reader->row.line, reader->row.cells};
+    char *comma = strchr(text, ',');
+    if (!reader->point.line && strchr(text, '.')) reader->point = here;
+    if (!comma || reader->separator == ' ') return parse_number(reader, text, value);
+    if (!reader->comma.line) reader->comma = here;
+    reader->comma_is_decimal |= !may_part_thousands(text, comma);
+    *comma = '.';
+    const bool is_number = parse_number(reader, text, value) && isdigit((unsigned char)comma[1]);
+    *comma = ',';
+    return is_number;
+}
+
+static gennc_status check_commas(csv_reader *reader) {
+    const csv_place comma = reader->comma, point = reader->point;
+    if (comma.line && point.line)
+        return REFUSE(reader,
+                      "line %zu, column %zu has a comma, but line %zu, column %zu has a point; "
+                      "write numbers without thousands separators",
+                      comma.line, comma.column, point.line, point.column);
+    if (comma.line && !reader->comma_is_decimal)
+        return REFUSE(reader,
+                      "line %zu, column %zu has a comma that could mark decimals or thousands; "
+                      "write numbers with a decimal point and without thousands separators",
+                      comma.line, comma.column);
+    return GENNC_OK;
+}
+
+static gennc_status take_number(csv_reader *reader, char *text) {
     double value;
-    if (!parse_number(reader, text, &value)) return refuse_cell(reader, text, diagnose(text));
+    if (!parse_cell(reader, text, &value)) return refuse_cell(reader, text, diagnose(text));
     if (is_lost(reader, text, value))
         return refuse_cell(reader, text, "is too large for a double to hold; use a .npy file");
     return append(reader, value);
@@ -137,7 +178,7 @@ static gennc_status take_heading(csv_reader *reader, const char *text) {
                        "is a number in a row that starts with text; leave only numbers in the row");
 }
 
-static gennc_status take_cell(csv_reader *reader, const char *text) {
+static gennc_status take_cell(csv_reader *reader, char *text) {
     csv_row *row = &reader->row;
     if (!*text && reader->separator == ' ') return GENNC_OK;
     row->cells++;
@@ -245,7 +286,7 @@ static gennc_status parse_lines(csv_reader *reader, struct csv_parser *parser, c
     }
     csv_fini(parser, on_cell, on_row, reader);
     GENNC_TRY(reader->status);
-    return reader->count > 0 ? GENNC_OK : REFUSE(reader, "it holds no numbers");
+    return reader->count > 0 ? check_commas(reader) : REFUSE(reader, "it holds no numbers");
 }
 
 static gennc_status parse(gennc_sim *sim, const char *text, gennc_table *table) {
@@ -276,7 +317,9 @@ gennc_status gennc_read_csv(gennc_sim *sim, const gennc_source *source, gennc_ta
     // Text has no null character, so this reads all of it.
     const ssize_t length = getdelim(&text, &capacity, '\0', file);
     gennc_status status;
-    if (length > 0 && text[length - 1] == '\0')
+    if (length > 0 && starts_with(text, GENNC_ZIP_MAGIC))
+        status = gennc_refuse_zip(sim);
+    else if (length > 0 && text[length - 1] == '\0')
         status = gennc_fail(sim, GENNC_ERROR_ARGUMENT,
                             "it is not UTF-8 text; save it as \"CSV UTF-8\", or as a .npy file");
     else if (!feof(file))

@@ -3,7 +3,9 @@
 
 #include <float.h>
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -138,4 +140,14 @@ gennc_shape_text gennc_format_shape(const gennc_info *info) {
         out = put_unsigned(stpcpy(out, axis > 0 ? ", " : ""), info->shape[axis]);
     strcpy(out, info->rank == 1 ? ",)" : ")");
     return result;
+}
+
+void gennc_printf(const char *format, ...) {
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), own = uselocale(plain);
+    va_list arguments;
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    uselocale(own);
+    freelocale(plain);
 }

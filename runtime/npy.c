@@ -122,8 +122,11 @@ static gennc_status parse_header(npy_reader *reader, const char *header) {
 }
 
 static gennc_status read_header(npy_reader *reader) {
-    unsigned char start[MAGIC_BYTES + 2];
-    if (!take(reader, start, sizeof start) || memcmp(start, MAGIC, MAGIC_BYTES) != 0)
+    unsigned char start[MAGIC_BYTES + 2] = {0};
+    const bool has_start = take(reader, start, sizeof start);
+    if (memcmp(start, GENNC_ZIP_MAGIC, sizeof GENNC_ZIP_MAGIC - 1) == 0)
+        return gennc_refuse_zip(reader->sim);
+    if (!has_start || memcmp(start, MAGIC, MAGIC_BYTES) != 0)
         return REFUSE(reader, "it is not a .npy file; write it with numpy.save()");
     const int version = start[MAGIC_BYTES];
     if (version < 1 || version > 3)

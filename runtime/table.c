@@ -31,6 +31,12 @@ gennc_status gennc_blame_source(gennc_sim *sim, gennc_status status, const gennc
                          gennc_error(sim));
 }
 
+gennc_status gennc_refuse_zip(gennc_sim *sim) {
+    return gennc_fail(sim, GENNC_ERROR_ARGUMENT,
+                      "it is an archive, such as .npz or .xlsx; save one array with numpy.save(), "
+                      "or one sheet as CSV");
+}
+
 gennc_info gennc_squeeze(const gennc_info *info) {
     gennc_info squeezed = {.type = info->type, .count = 1};
     for (unsigned axis = 0; axis < info->rank; axis++)

@@ -16,6 +16,8 @@ gennc_status gennc_read_table(gennc_sim *sim, const gennc_source *source, const 
 // Restates bad values or an unreadable file as an error at the source. Passes on any other status.
 gennc_status gennc_blame_source(gennc_sim *sim, gennc_status status, const gennc_source *source,
                                 const char *name);
+#define GENNC_ZIP_MAGIC "PK\3\4"
+gennc_status gennc_refuse_zip(gennc_sim *sim);
 // The shape less its axes of length one.
 gennc_info gennc_squeeze(const gennc_info *info);
 

@@ -14,6 +14,7 @@ from .errors import (
     Error,
     FileError,
     ModelError,
+    ModelWarning,
     OutOfMemoryError,
     UnknownNameError,
 )
@@ -29,6 +30,7 @@ __all__ = [
     "Error",
     "FileError",
     "ModelError",
+    "ModelWarning",
     "OutOfMemoryError",
     "Simulation",
     "UnknownNameError",

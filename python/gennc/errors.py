@@ -41,6 +41,10 @@ class DeviceError(Error):
     """The GPU is missing or has failed."""
 
 
+class ModelWarning(UserWarning):
+    """The model is legal, but probably not what was meant."""
+
+
 # By gennc_status, and by the two negative statuses of native/handle.h.
 _EXCEPTIONS: dict[int, type[Error]] = {
     -2: ClosedError,

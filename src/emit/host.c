@@ -67,7 +67,9 @@ static void print_effect(Printer *printer, const Stmt *stmt) {
                                        "gennc_get_range(host->sim, %s, %s, &%s, %s, 1)", text,
                                        api_type(stmt->symbol->type), result, first));
         break;
-    default: text_line(out, "gennc_host_will_print(host);"); print_printf(printer, stmt);
+    default:
+        text_line(out, "gennc_host_will_print(host);");
+        print_printf(printer, "gennc_printf", stmt);
     }
 }
 

@@ -124,11 +124,16 @@ static void print_leave(Printer *printer, const Symbol *label) {
 }
 
 static bool is_worth_skipping(Block block) {
-    return block_count(block, STMT_LOOP) + block_count(block, STMT_DRAW) +
-                   block_count_effects(block, EFFECT_FAULT) +
-                   block_count_effects(block, EFFECT_SPIKE) >
-               0 ||
-           block_cost(block) > COST_WORTH_SKIPPING;
+    unsigned cost = 0;
+    EACH (stmt, block) {
+        const Block one = {stmt, 1, 0};
+        cost += block_cost(one);
+        if (cost > COST_WORTH_SKIPPING || block_count(one, STMT_LOOP) ||
+            block_count(one, STMT_DRAW) || block_count_effects(one, EFFECT_FAULT) ||
+            block_count_effects(one, EFFECT_SPIKE))
+            return true;
+    }
+    return false;
 }
 
 static void print_under(Printer *printer, const char *mask, Block block) {

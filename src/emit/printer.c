@@ -109,13 +109,13 @@ void print_arguments(Printer *printer, const char *args) {
     print_constants(printer);
 }
 
-void print_printf(Printer *printer, const Stmt *stmt) {
+void print_printf(Printer *printer, const char *function, const Stmt *stmt) {
     if (!stmt->text[0]) return;
     Text call = {.arena = printer->arena};
     EACH (operand, stmt->operands)
         text_append(&call, (*operand)->type == TYPE_I64 ? ", (long long)(%s)" : ", %s",
                     print_expr(printer, *operand));
-    text_line(printer->out, "printf(%s%s);", c_string_literal(printer->arena, stmt->text),
+    text_line(printer->out, "%s(%s%s);", function, c_string_literal(printer->arena, stmt->text),
               text_string(&call));
 }
 

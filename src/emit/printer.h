@@ -71,7 +71,7 @@ void print_constants(Printer *printer);
 // Declares the arguments, from the array named, and the constants.
 void print_arguments(Printer *printer, const char *args);
 void print_block(Printer *printer, Block block);
-void print_printf(Printer *printer, const Stmt *stmt);
+void print_printf(Printer *printer, const char *function, const Stmt *stmt);
 
 // uniformity.c
 void find_varying(Printer *printer);

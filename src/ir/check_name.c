@@ -45,6 +45,7 @@ const char *modern_name(const Term *term) {
 }
 
 Symbol *find_local(const Checker *checker, const char *name) {
+    if (!map_get(&checker->earlier_locals, name)) return NULL;
     for (size_t i = checker->locals.count; i-- > 0;)
         if (strcmp(checker->locals.items[i]->name, name) == 0) return checker->locals.items[i];
     return NULL;

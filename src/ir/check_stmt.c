@@ -64,7 +64,8 @@ static void check_declarator(Checker *checker, const Statement *statement,
                                          : expr_integer(checker->arena, local->type, 0);
     if (declarator->value) lint_conversion(checker, declarator->value, value, local->type);
     block_set(checker->arena, checker->block, STMT_DECLARE, local, value);
-    for (size_t i = checker->scope_start; i < checker->locals.count; i++) {
+    const bool is_new = !map_get(&checker->earlier_locals, name.text);
+    for (size_t i = checker->scope_start; !is_new && i < checker->locals.count; i++) {
         const Symbol *earlier = checker->locals.items[i];
         if (strcmp(earlier->name, name.text) != 0) continue;
         report_error(checker->diagnostics, name.span, "`%s` is declared twice", name.text);

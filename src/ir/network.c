@@ -57,16 +57,23 @@ Buffer *network_add_buffer(Network *network, Buffer buffer) {
 }
 
 UpdateGroup *network_update_group(const Network *network, const char *name) {
-    EACH (group, network->update_groups)
-        if (strcmp(group->name, name) == 0) return group;
-    return NULL;
+    const size_t *position = map_get(&network->update_group_positions, name);
+    return position ? &network->update_groups.items[*position] : NULL;
+}
+
+// Makes it if there is none of that name.
+static UpdateGroup *named_update_group(Network *network, UpdateGroup group) {
+    Arena *arena = network->evaluator.arena;
+    if (!network_update_group(network, group.name)) {
+        map_put(arena, &network->update_group_positions, group.name,
+                NEW(arena, size_t, network->update_groups.count));
+        PUSH(arena, network->update_groups, group);
+    }
+    return network_update_group(network, group.name);
 }
 
 UpdateGroup *network_after_step(Network *network) {
-    if (!network_update_group(network, "after_step"))
-        PUSH(network->evaluator.arena, network->update_groups,
-             (UpdateGroup){.name = "after_step", .hidden = true});
-    return network_update_group(network, "after_step");
+    return named_update_group(network, (UpdateGroup){.name = "after_step", .hidden = true});
 }
 
 const Recording *network_recording(const Network *network, const char *name) {
@@ -203,9 +210,7 @@ static void list_groups(Network *network) {
         Group *group = *item;
         if (group->kind >= GROUP_UPDATE) {
             const char *name = group->draft.syntax->update_group.text;
-            if (!network_update_group(network, name))
-                PUSH(arena, network->update_groups, (UpdateGroup){.name = name});
-            UpdateGroup *update_group = network_update_group(network, name);
+            UpdateGroup *update_group = named_update_group(network, (UpdateGroup){.name = name});
             PUSH(arena, update_group->updates, group);
         } else if (group->state != GROUP_BUILT) {
             continue;

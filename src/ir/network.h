@@ -234,8 +234,8 @@ typedef struct {
     LIST(Draft) records;
     LIST(Sampling) samplings;
     LIST(Recording) recordings;
-    Map recording_positions; // by name
-    Definition *run_syntax;  // NULL without a run block
+    Map recording_positions, update_group_positions; // by name
+    Definition *run_syntax;                          // NULL without a run block
     Instance *run;
     Map has_failed; // by declaration
     size_t code_size;

@@ -9,6 +9,8 @@ static const char *const spellings[] = {
     "\xEF\xBB\xBF\"1\",\"2.5\",\"3\"\r\n\"-4\",\"5\",\"0\"\r\n",
     "1,2.5,3\r-4,5,0\r",
     "sep=;\n1;2.5;3\n-4;5;0\n;;\n",
+    "a;b;c\r\n1,000;2,5;3\r\n-4;5;0\r\n",
+    "1\n\"2,5\"\n3\n-4\n5\n0\n",
     "a\tb\tc\n1\t2.5\t3\n-4\t5\t0\n",
     "Voltages; by batch, in mV\n\nn0,n1,n2\n1, 2.5, 3,\n\n-4, +5, 0,\n\n",
     "# a b c\n 1.0e+00  2.5e+00  3.0e+00\n-4.0e+00  5.0e+00  0.0e+00\n# end\n",
@@ -19,8 +21,10 @@ static const char *const spellings[] = {
 static const struct {
     const char *text, *error;
 } refused[] = {
-    {"1;2,5;3\n", "line 1, column 2: \"2,5\" has a comma"},
-    {"\"1,5\"\n2\n3\n", "line 1, column 1: \"1,5\" has a comma"},
+    {"1;2,500;3\n", "line 1, column 2 has a comma that could mark decimals or thousands"},
+    {"1.000;2,5;3\n", "line 1, column 2 has a comma, but line 1, column 1 has a point"},
+    {"\"1,234.5\"\n2\n3\n", "line 1, column 1: \"1,234.5\" has a comma"},
+    {"PK\3\4", "an archive"},
     {"v\n1,5\n2,5\n3,5\n", "line 2 has two values under the one heading"},
     {"1,2,3\n\n4,5\n", "3 on line 1, but 2 on line 3"},
     {"1,2,3\r\n4,,6\r\n", "line 2, column 2 is empty"},

@@ -17,7 +17,7 @@ static void tear_down(void) {
 // The first `part` of a new source.
 static Span span_in(const char *path, const char *text, const char *part) {
     uint32_t begin = (uint32_t)(strstr(text, part) - text);
-    return (Span){NEW(arena, Source, path, text, strlen(text), false), begin,
+    return (Span){NEW(arena, Source, .path = path, .text = text, .length = strlen(text)), begin,
                   begin + (uint32_t)strlen(part)};
 }
 

@@ -27,4 +27,7 @@ typedef struct {
     uint32_t *pre, *synapse;
 } gennc_columns;
 
+// A model's `printf` on the host. It writes a decimal point whatever the locale.
+void gennc_printf(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 #endif

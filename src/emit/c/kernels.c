@@ -76,7 +76,7 @@ static void print_effect(Printer *printer, const Stmt *stmt) {
     default:
         // Rows are made twice, first only to be counted.
         if (printer->kernel->kind == KERNEL_WIRING) text_line(out, "if (is_filling) {");
-        print_printf(printer, stmt);
+        print_printf(printer, "gennc_printf", stmt);
         if (printer->kernel->kind == KERNEL_WIRING) text_line(out, "}");
     }
 }

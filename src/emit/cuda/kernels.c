@@ -75,7 +75,7 @@ static void print_effect(Printer *printer, const Stmt *stmt) {
     default:
         // Rows are made twice, first only to be counted.
         if (kernel->kind == KERNEL_WIRING) text_line(out, "if (job.post) {");
-        print_printf(printer, stmt);
+        print_printf(printer, "printf", stmt);
         if (kernel->kind == KERNEL_WIRING) text_line(out, "}");
     }
 }
