@@ -196,6 +196,8 @@ libcore_a_SOURCES = \
 	runtime/access.c \
 	runtime/bindings.c \
 	runtime/bitmasks.c \
+	runtime/budget.c \
+	runtime/budget.h \
 	runtime/checkpoint/checkpoint.c \
 	runtime/checkpoint/description.c \
 	runtime/checkpoint/digests.c \
@@ -210,7 +212,9 @@ libcore_a_SOURCES = \
 	runtime/create.c \
 	runtime/delays.c \
 	runtime/histories.c \
+	runtime/host_memory.c \
 	runtime/error.c \
+	runtime/extremes.c \
 	runtime/format.c \
 	runtime/load.c \
 	runtime/names.c \
@@ -222,6 +226,9 @@ libcore_a_SOURCES = \
 	runtime/pacing.h \
 	runtime/padding.c \
 	runtime/parameters.c \
+	runtime/profile.c \
+	runtime/profile.h \
+	runtime/profile_table.c \
 	runtime/program.c \
 	runtime/progress.c \
 	runtime/progress.h \
@@ -238,6 +245,8 @@ libcore_a_SOURCES = \
 	runtime/synapses.c \
 	runtime/table.c \
 	runtime/table.h \
+	runtime/watch.c \
+	runtime/watch.h \
 	runtime/values.c \
 	runtime/values.h
 
@@ -251,12 +260,14 @@ libcpu_a_SOURCES = \
 	runtime/cpu/engine.c \
 	runtime/cpu/engine.h \
 	runtime/cpu/flat_pass.c \
+	runtime/cpu/forecast.c \
 	runtime/cpu/in_flight.c \
 	runtime/cpu/initialise.c \
 	runtime/cpu/memory.c \
 	runtime/cpu/partition.c \
 	runtime/cpu/row_pass.c \
 	runtime/cpu/procedural.c \
+	runtime/cpu/record.c \
 	runtime/cpu/routes.c \
 	runtime/cpu/rows.c \
 	runtime/cpu/step.c \
@@ -360,23 +371,25 @@ generated/embedded_runtime.c: build-aux/embed.sh Makefile $(runtime_headers) $(r
 
 .DELETE_ON_ERROR:
 
+include build-aux/install.mk
 include python/python.mk
 include tests/tests.mk
 
-## Benchmarks
+## Examples and benchmarks
 
-EXTRA_DIST += bootstrap CHANGELOG.md \
-	models/benchmarks/bench \
-	models/benchmarks/read_memory.c \
-	models/benchmarks/time-reductions \
-	models/benchmarks/time-workloads \
-	models/benchmarks/varied \
+eprop_example = \
 	models/eprop/Makefile \
 	models/eprop/README.md \
 	models/eprop/classify.c \
 	models/eprop/eprop.gdl \
 	models/eprop/idx.c \
 	models/eprop/idx.h
+EXTRA_DIST += bootstrap CHANGELOG.md $(eprop_example) \
+	models/benchmarks/bench \
+	models/benchmarks/read_memory.c \
+	models/benchmarks/time-reductions \
+	models/benchmarks/time-workloads \
+	models/benchmarks/varied
 time_workloads = $(srcdir)/models/benchmarks/time-workloads --gennc ./gennc$(EXEEXT)
 
 .PHONY: bench bench-gpu bench-python

@@ -84,7 +84,6 @@ static gennc_status build_network(gennc_sim *sim, const gennc_options *options) 
         GENNC_TRY(gennc_call_host((gennc_host){.sim = sim}, model->synapses[group].host_init));
         GENNC_TRY(gennc_wire(sim, group));
     }
-    gennc_size_rings(sim);
     GENNC_TRY(model->backend->create(sim));
     GENNC_TRY(gennc_load_variables(sim));
     for (uint32_t group = 0; group < model->synapse_group_count; group++) {
@@ -93,6 +92,7 @@ static gennc_status build_network(gennc_sim *sim, const gennc_options *options) 
         if (model->synapses[group].storage == GENNC_ROWS_PADDED)
             GENNC_TRY(gennc_pad_rows(sim, group));
     }
+    GENNC_TRY(gennc_start_watch(sim));
     GENNC_TRY(gennc_restore_network(sim));
     GENNC_TRY(model->backend->prepare(sim));
     for (uint32_t i = 0; i < model->update_group_count; i++)
@@ -112,6 +112,8 @@ static void drop_initial_values(gennc_sim *sim) {
 static gennc_status build(gennc_sim *sim, const gennc_options *options) {
     GENNC_TRY(allocate_state(sim));
     take_notes(sim);
+    gennc_size_rings(sim);
+    GENNC_TRY(gennc_start_budget(sim));
     GENNC_TRY(gennc_index_names(sim));
     GENNC_TRY(gennc_start_recorder(sim));
     GENNC_TRY(gennc_choose_results(sim, options));
@@ -176,6 +178,8 @@ void gennc_destroy(gennc_sim *sim) {
     free(sim->update_ticks);
     free(sim->buffers);
     free(core->buffers);
+    free(core->budget.synapses);
+    free(core->watch.buffers);
     free(core->error.text);
     free(core->halt_reason.text);
     free(sim);

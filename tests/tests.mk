@@ -8,6 +8,7 @@ tests_unit_unit_tests_SOURCES = \
 	tests/unit/main.c \
 	tests/unit/suites.h \
 	tests/unit/test_csv.c \
+	tests/unit/test_host_memory.c \
 	tests/unit/test_lanes.c \
 	tests/unit/test_lanes_math.c \
 	tests/unit/test_lanes_random.c \
@@ -30,7 +31,7 @@ EXTRA_tests_simt_libsimt_a_DEPENDENCIES = $(tests_simt_libsimt_a_SOURCES) tests/
 
 ## End to end. pytest also runs the programs above, so that one line counts everything.
 
-EXTRA_DIST += pyproject.toml tests/README.md tests/api tests/cases tests/golden
+EXTRA_DIST += pyproject.toml tests/README.md tests/api tests/cases tests/checkpoints tests/golden
 
 # The tests read every example and every page of the manual, so all of them travel.
 dist-hook:
