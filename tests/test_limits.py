@@ -61,3 +61,12 @@ def test_shared_operands_are_worked_out_once(gennc):
     source = neuron("V = log2(a60) + A;", "param double a0;" + doublings, "a0 = dynamic(2.0)")
     indices = f"const K[0][0] = 0; const A = {'K[' * 60}0{'][0]' * 60};"
     assert gennc.run(indices + source + "run { step(1); print(P.V); }").stdout == "P.V = [61]\n"
+
+
+def test_the_header_of_a_vast_model_compiles(gennc):
+    source = """
+        population P : 2000000000 of Cell();
+        synapses S : P -> P { weight_update = StaticPulse(g = 1.0); }
+        """
+    gennc(gennc.write("vast.gdl", CELL + source), "-o", ".")
+    gennc.execute("cc", "-fsyntax-only", "-Igennc-runtime", "-xc", "vast.h")

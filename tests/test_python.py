@@ -19,7 +19,7 @@ neuron_model Cell {
     var int64_t wide = 0;
     var bool flag = false;
     array int table;
-    sim { V += GAIN * drive * (1 / divisor); }
+    sim { V += GAIN * drive * (int)(1 / divisor); }
     threshold_condition = V >= 3.0;
     reset { V = 0.0; }
 }
@@ -306,3 +306,9 @@ def test_manual(python, tmp_path):
     model, program, output = re.search(example, page, re.DOTALL).groups()
     (tmp_path / "leaky.gdl").write_text(model)
     assert python("-c", program).stdout == output
+
+
+def test_the_compilers_warnings_are_issued(net):
+    net.write_text(NET + "const HALF = 1 / 2 * 1.0;")
+    with pytest.warns(gennc.ModelWarning, match="`1 / 2` divides integers"):
+        gennc.load(net).close()

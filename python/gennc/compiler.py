@@ -23,10 +23,11 @@ _EXIT_USAGE = 2
 
 @dataclass(frozen=True)
 class Build:
-    """A model's library, and what NAME.json says of the model."""
+    """A model's library, and what NAME.json says of the model, and the compiler's warnings."""
 
     library: Path
     manifest: dict[str, Any]
+    warnings: str = ""
 
 
 def _as_gdl(value: object) -> str:
@@ -74,4 +75,4 @@ def build(
         raise CompileError(diagnostics or f"gennc ended with status {result.returncode}")
     library = Path(os.fsdecode(result.stdout).removesuffix("\n")).absolute()
     manifest = library.with_name(library.stem.removeprefix("lib") + ".json")
-    return Build(library, json.loads(manifest.read_bytes()))
+    return Build(library, json.loads(manifest.read_bytes()), diagnostics)

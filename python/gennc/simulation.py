@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from .compiler import Build, Define, StrPath, build
-from .errors import ArgumentError, UnknownNameError
+from .errors import ArgumentError, ModelWarning, UnknownNameError
 
 SPIKE = np.dtype([("time", np.float64), ("batch", np.uint32), ("neuron", np.uint32)])
 _MOST_THREADS = 4096
@@ -258,6 +258,8 @@ def load(
 ) -> Simulation:
     """Compiles the model in a GDL file, builds it unless it is cached, and creates its network."""
     model = build(path, backend, defines, import_paths, strategies)
+    if model.warnings:
+        warnings.warn(model.warnings, ModelWarning, stacklevel=2)
     return Simulation(
         model,
         threads=threads,

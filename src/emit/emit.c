@@ -63,6 +63,14 @@ const char *api_type(Type type) {
     return names[type];
 }
 
+// 0 if only the runtime can tell, or if C has no array that long.
+static uint64_t declared_length(const Network *network, const Buffer *buffer) {
+    const uint64_t batches = shape_batches(network, buffer->shape),
+                   elements = shape_elements(buffer->shape);
+    const bool fits = elements <= PTRDIFF_MAX / type_bytes(buffer->type) / batches;
+    return buffer->kind != BUFFER_ARRAY && fits ? batches * elements : 0;
+}
+
 // "Syn.psm.V" gives Syn_psm_V. Of variables that come out alike, the first gets the name.
 static void print_accessors(Text *out, const Network *network, const Buffer *buffer, Map *taken) {
     char *stem = arena_format(out->arena, "%s", buffer->name);
@@ -70,9 +78,7 @@ static void print_accessors(Text *out, const Network *network, const Buffer *buf
         *dot = '_';
     if (buffer->hidden || map_get(taken, stem)) return;
     map_put(out->arena, taken, stem, stem);
-    const uint64_t known = buffer->kind == BUFFER_ARRAY ? 0
-                                                        : shape_batches(network, buffer->shape) *
-                                                              shape_elements(buffer->shape);
+    const uint64_t known = declared_length(network, buffer);
     const char *length = known ? arena_format(out->arena, "%" PRIu64, known) : "";
     text_blank_line(out);
     for (int is_setter = 0; is_setter < 2; is_setter++) {

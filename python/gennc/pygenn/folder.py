@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -10,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ..compiler import Build, build
-from ..errors import Error
+from ..errors import Error, ModelWarning
 from ..simulation import Simulation
 from .diagnostics import retell
 from .translation import Translation
@@ -45,7 +46,9 @@ class Folder:
 
     def build(self) -> None:
         with self._written():
-            self._compile()
+            said = self._compile().warnings
+        if said:
+            warnings.warn(str(self.retell(Error(said))), ModelWarning, stacklevel=3)
 
     def load(self, seed: int) -> Simulation:
         with self._written():
