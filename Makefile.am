@@ -226,6 +226,9 @@ libcore_a_SOURCES = \
 	runtime/pacing.h \
 	runtime/padding.c \
 	runtime/parameters.c \
+	runtime/profile.c \
+	runtime/profile.h \
+	runtime/profile_table.c \
 	runtime/program.c \
 	runtime/progress.c \
 	runtime/progress.h \
@@ -264,6 +267,7 @@ libcpu_a_SOURCES = \
 	runtime/cpu/partition.c \
 	runtime/cpu/row_pass.c \
 	runtime/cpu/procedural.c \
+	runtime/cpu/record.c \
 	runtime/cpu/routes.c \
 	runtime/cpu/rows.c \
 	runtime/cpu/step.c \
@@ -367,23 +371,25 @@ generated/embedded_runtime.c: build-aux/embed.sh Makefile $(runtime_headers) $(r
 
 .DELETE_ON_ERROR:
 
+include build-aux/install.mk
 include python/python.mk
 include tests/tests.mk
 
-## Benchmarks
+## Examples and benchmarks
 
-EXTRA_DIST += bootstrap CHANGELOG.md \
-	models/benchmarks/bench \
-	models/benchmarks/read_memory.c \
-	models/benchmarks/time-reductions \
-	models/benchmarks/time-workloads \
-	models/benchmarks/varied \
+eprop_example = \
 	models/eprop/Makefile \
 	models/eprop/README.md \
 	models/eprop/classify.c \
 	models/eprop/eprop.gdl \
 	models/eprop/idx.c \
 	models/eprop/idx.h
+EXTRA_DIST += bootstrap CHANGELOG.md $(eprop_example) \
+	models/benchmarks/bench \
+	models/benchmarks/read_memory.c \
+	models/benchmarks/time-reductions \
+	models/benchmarks/time-workloads \
+	models/benchmarks/varied
 time_workloads = $(srcdir)/models/benchmarks/time-workloads --gennc ./gennc$(EXEEXT)
 
 .PHONY: bench bench-gpu bench-python

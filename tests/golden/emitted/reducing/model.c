@@ -78,13 +78,13 @@ static const gennc_update_group update_groups[] = {
 };
 
 static const gennc_call calls[] = {
-    {0, .first_binding = 0, 3, .serial = false}, // Loop: deliver_StaticPulse
-    {1, .first_binding = 3, 4, .serial = false}, // Out: step_Readout
-    {2, .first_binding = 7, 2, .serial = false}, // Soft, pass 1: update_Softmax
-    {3, .first_binding = 9, 3, .serial = false}, // Soft, pass 2: update_Softmax_2
-    {4, .first_binding = 12, 4, .serial = false}, // Soft, pass 3: update_Softmax_3
-    {5, .first_binding = 16, 2, .serial = false}, // Average: update_Mean
-    {0, .first_binding = 18, 0, .serial = false}, // run block: perform_run
+    {0, .first_binding = 0, 3, .serial = false, .in_init_code = false, "Loop", "deliver_StaticPulse"},
+    {1, .first_binding = 3, 4, .serial = false, .in_init_code = false, "Out", "step_Readout"},
+    {2, .first_binding = 7, 2, .serial = false, .in_init_code = false, "Soft, pass 1", "update_Softmax"},
+    {3, .first_binding = 9, 3, .serial = false, .in_init_code = false, "Soft, pass 2", "update_Softmax_2"},
+    {4, .first_binding = 12, 4, .serial = false, .in_init_code = false, "Soft, pass 3", "update_Softmax_3"},
+    {5, .first_binding = 16, 2, .serial = false, .in_init_code = false, "Average", "update_Mean"},
+    {0, .first_binding = 18, 0, .serial = false, .in_init_code = false, "run block", "perform_run"},
 };
 
 static const gennc_binding bindings[] = {
@@ -122,6 +122,13 @@ static const gennc_kept kept[] = {
     {"Soft.total", .buffer = 4, GENNC_KEEP_VALUES, .limit = 0},
     {"Average.mean", .buffer = 5, GENNC_KEEP_VALUES, .limit = 0},
     {"Loop", .buffer = 6, GENNC_KEEP_INPUT, .limit = 0},
+    {"Out.V", 0, .keeping = GENNC_KEEP_VALUES},
+    {"Out.P", 1, .keeping = GENNC_KEEP_VALUES},
+    {"Loop.g", 2, .keeping = GENNC_KEEP_DIGEST},
+    {"Soft.peak", 3, .keeping = GENNC_KEEP_VALUES},
+    {"Soft.total", 4, .keeping = GENNC_KEEP_VALUES},
+    {"Average.mean", 5, .keeping = GENNC_KEEP_VALUES},
+    {"Loop", 6, .keeping = GENNC_KEEP_INPUT},
 };
 
 static const gennc_model model = {
@@ -170,6 +177,14 @@ static const gennc_model model = {
         "the code of `custom_update_model Softmax`\t#531a5cd2dfdad058\n"
         "the group `Average`\t`custom_update Mean in measure`\n"
         "the value of `Average.x`\tOut.P\n"
+        "`Loop.weight_update`\tStaticPulse(...)\n"
+        "`Loop.weight_update.g`\t0.25\n"
+        "the group `Soft`\t`custom_update Softmax in after_step`\n"
+        "`Soft.x`\tOut.V\n"
+        "`Soft.y`\tOut.P\n"
+        "the code of `custom_update_model Softmax`\t#531a5cd2dfdad058\n"
+        "the group `Average`\t`custom_update Mean in measure`\n"
+        "`Average.x`\tOut.P\n"
         "the code of `custom_update_model Mean`\t#ba8b528da7073882\n"
         "",
     .description.run_block =
