@@ -2,8 +2,10 @@
 
 import argparse
 import random
+import re
 import shlex
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -18,33 +20,12 @@ from random_networks import random_network
 
 TESTS = Path(__file__).resolve().parent
 PLAIN = ["lanes=one", "targets=wide", "bitmask=rows", "storage=apart", "delivery=on_arrival"]
-PLAIN += ["fusion=apart"]
-C_STRATEGIES = {
-    "lanes": ["vector", "vector", "batch"],
-    "targets": ["narrow", "wide"],
-    "bitmask": ["bits", "rows"],
-    "storage": ["joined", "apart"],
-    "delivery": ["when_due", "on_arrival"],
-    "fusion": ["thread", "apart"],
-}
-CUDA_STRATEGIES = {
-    "bitmask": ["bits", "rows"],
-    "delivery": ["by_source", "by_target", "by_target"],
-    "neuron_reduction": ["thread", "sub_warp", "warp", "block", "multi_block"],
-    "batch_reduction": ["columns", "split"],
-    "fusion": ["block", "apart"],
-    "launch": ["graph", "persistent", "window"],
-}
+PLAIN += ["fusion=apart", "dynamics=each_step"]
 GENN_HEADERS = ["algorithm", "chrono", "iostream", "random"]
 
 
 def strategy_options(choices):
     return [f"--strategy={choice}" for choice in choices]
-
-
-def some_strategies(generator, decisions):
-    forced = [decision for decision in decisions if generator.random() < 0.35]
-    return strategy_options(f"{name}={generator.choice(decisions[name])}" for name in forced)
 
 
 def load_results(folder):
@@ -86,8 +67,23 @@ class Campaign:
 
         return run
 
+    @cached_property
+    def strategies(self):
+        """For each decision, its choices. gennc lists them when it is given an unknown one."""
+        command = [self.gennc, "check", self.model, "--strategy=?"]
+        listing = subprocess.run(command, capture_output=True, text=True, check=False).stderr
+        decisions = re.findall(r"^ +(\w+)=([\w|]+)$", listing, re.MULTILINE)
+        assert decisions, listing
+        return [[f"{name}={one}" for one in choices.split("|")] for name, choices in decisions]
+
+    def some_strategies(self, generator):
+        forced = [
+            generator.choice(choices) for choices in self.strategies if generator.random() < 0.6
+        ]
+        return strategy_options(choice for choice in forced if choice != "lanes=one")
+
     def optimised(self, generator):
-        options = some_strategies(generator, C_STRATEGIES)
+        options = self.some_strategies(generator)
         arch = generator.choice(["native"] * 4 + ["x86-64-v3", "x86-64"])
         compiler = generator.choice(["cc", "cc", "cc", "clang"])
         run = self.runner("optimised", options, arch, compiler)
@@ -96,7 +92,7 @@ class Campaign:
             yield how, run(f"--threads={threads}")
 
     def cuda(self, generator):
-        options = ["--backend", "cuda", *some_strategies(generator, CUDA_STRATEGIES)]
+        options = ["--backend", "cuda", *self.some_strategies(generator)]
         order = str(generator.randrange(1000))
         run = self.runner("cuda", options)
         yield f"GENNC_SIMT_SEED={order} {' '.join(options)}", run(env={"GENNC_SIMT_SEED": order})

@@ -72,6 +72,10 @@ class GroupMaker(NetworkWriter):
         # GeNN goes wrong where only some of a population's spikes and times are delayed.
         mixed = [[0], [1, 3]] if for_genn else [[0, 0, 1, 3], [0, 1, 2, 4]]
         self.delays = self.pick([[0], *mixed, [1, 2, 5], [3, 4]])
+        # Some strategies apply only to synapses that chance alone would seldom make.
+        self.theme = self.pick(["mixed", "mixed", "mixed", "mixed", "static", "traces"])
+        if self.theme == "traces":
+            self.delays = [0]
         self.may_draw = not for_genn
 
     def beyond_genn(self, probability):

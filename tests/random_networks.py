@@ -155,7 +155,7 @@ class NetworkMaker(SynapseMaker):
     def write_run_block(self):
         updates = sorted({group.update_group for group in self.network.groups} - {"", "after_step"})
         for _ in range(self.pick([2, 3])):
-            self.network.run.append(("step", self.pick([1, 2, 5, 7, 11])))
+            self.network.run.append(("step", self.pick([1, 2, 5, 7, 11] * 3 + [70])))
             self.network.run += [("update", group) for group in updates if self.chance(0.8)]
             self.network.run += [
                 ("set", path, self.number(type_))

@@ -205,6 +205,17 @@ class SynapseMaker(GroupMaker):
         self.may_draw = not self.for_genn
         return draft
 
+    def tracing_model(self, group):
+        """Dynamics that feed nothing, like eligibility traces."""
+        draft = self.static_model(group)
+        for _ in range(self.pick([1, 2, 3])):
+            self.add_synapse_variable(draft, "DENSE", self.pick(TYPES), "READ_WRITE")
+        names = [readable("id_pre"), readable("id_post"), *self.clock()]
+        for side in ("pre", "post"):
+            names += self.add_side(draft, group, side, blocks=[])
+        draft.definition.code.append(("synapse_dynamics", self.code(names + draft.names("var"))))
+        return draft
+
     def postsynaptic_model(self, group):
         if self.chance(0.75):  # linear, so that like groups can share an accumulator
             draft, code = self.draft("postsynaptic_model", varying=()), "injectCurrent(inSyn);\n"
@@ -249,12 +260,22 @@ class SynapseMaker(GroupMaker):
             "back_prop_delay_steps": self.pick(self.delays + [0] * (not self.for_genn)),
             "pre_target_var": self.input_of(source),
         }
-        if self.chance(0.35) and not (self.for_genn and self.delays == [0]):
+        is_typical = self.theme != "mixed" and self.chance(0.8)
+        if is_typical:
+            settings["matrix"] = "SPARSE" if self.theme == "static" else "DENSE"
+        if self.chance(0.6 if self.theme == "static" else 0.35) and not (
+            self.for_genn and self.delays == [0]
+        ):
             settings["max_dendritic_delay_timesteps"] = self.pick([1, 2, 3, 4, 7])
         group = self.wire(source, target, settings)
         postsynaptic = self.postsynaptic_model(group)
-        is_static = self.chance(0.35)
-        weights = self.static_model(group) if is_static else self.plastic_model(group, postsynaptic)
+        is_static = self.theme == "static" or self.chance(0.25)
+        if is_typical and self.theme == "traces":
+            weights = self.tracing_model(group)
+        else:
+            weights = (
+                self.static_model(group) if is_static else self.plastic_model(group, postsynaptic)
+            )
         self.finish_synapses(group, weights, postsynaptic)
         for other in self.network.of_kind("population"):
             is_like = other.call.callee is target.call.callee and self.can_join(source, other)

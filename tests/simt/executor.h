@@ -54,6 +54,7 @@ struct simt_fiber {
 // Runs the fiber until it suspends. The first time, it starts at `entry`, which never returns.
 void simt_fiber_resume(struct simt_fiber *fiber, void (*entry)(void));
 void simt_fiber_suspend(struct simt_fiber *fiber);
+void simt_fiber_release(struct simt_fiber *fiber); // It then starts afresh.
 bool simt_on_fiber_stack(const struct simt_fiber *fiber, const void *address);
 
 // shared.c
@@ -99,6 +100,7 @@ extern struct simt_grid simt_grid;
 extern _Thread_local struct simt_thread *simt_self;
 
 void simt_run(const struct simt_kernel *kernel);
+void simt_release_threads(void); // Between grids.
 unsigned simt_random(unsigned bound);
 void simt_suspend(void);
 void simt_wake(struct simt_block *block, unsigned first, unsigned lanes);

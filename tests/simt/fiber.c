@@ -2,7 +2,8 @@
 // which unlike libc's neither touch the signal mask nor pass through ASan's interceptors.
 #include "executor.h"
 
-#include <sanitizer/common_interface_defs.h>
+#include <sanitizer/asan_interface.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 
 enum { STACK_SIZE = 256 << 10, GUARD_SIZE = 64 << 10 };
@@ -57,4 +58,11 @@ void simt_fiber_suspend(struct simt_fiber *fiber) {
     __sanitizer_start_switch_fiber(&fake_stack, host.stack, host.stack_size);
     if (!__builtin_setjmp(fiber->jump)) jump_to(host.jump);
     __sanitizer_finish_switch_fiber(fake_stack, &host.stack, &host.stack_size);
+}
+
+void simt_fiber_release(struct simt_fiber *fiber) {
+    if (!fiber->stack) return;
+    __asan_unpoison_memory_region(fiber->stack, STACK_SIZE);
+    munmap(fiber->stack - GUARD_SIZE, GUARD_SIZE + STACK_SIZE);
+    fiber->stack = NULL;
 }

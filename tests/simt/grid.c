@@ -147,3 +147,9 @@ void simt_run(const struct simt_kernel *kernel) {
     run_blocks(kernel);
     fesetenv(&host_environment);
 }
+
+void simt_release_threads(void) {
+    for (unsigned multiprocessor = 0; multiprocessor < SIMT_MULTIPROCESSORS; multiprocessor++)
+        for (unsigned thread = 0; thread < SIMT_MAX_THREADS; thread++)
+            simt_fiber_release(&simt_grid.resident[multiprocessor].threads[thread].fiber);
+}

@@ -121,6 +121,8 @@ static cudaError_t release(enum simt_space space, void *pointer) {
         free(pointer);
     *link = allocation->next;
     free(allocation);
+    // Each library has threads of its own, and a process may have only some 65,000 mappings.
+    if (!memory.allocations) simt_release_threads();
     return cudaSuccess;
 }
 

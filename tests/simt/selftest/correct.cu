@@ -175,7 +175,37 @@ static void test_graph() {
     OK(cudaFreeHost(pinned));
 }
 
+#ifdef GENNC_SIMT
+static int count_mappings() {
+    FILE *maps = fopen("/proc/self/maps", "r");
+    int lines = 0;
+    for (int c; (c = fgetc(maps)) != EOF;)
+        lines += c == '\n';
+    fclose(maps);
+    return lines;
+}
+
+__global__ void count_threads(unsigned *count) {
+    atomicAdd(count, 1u);
+}
+
+// While nothing else is allocated.
+static void test_an_idle_device_keeps_no_stacks() {
+    const int before = count_mappings();
+    for (int round = 0; round < 2; round++) {
+        unsigned *count = zeros<unsigned>(1);
+        launch(count_threads, 1, 256, count);
+        EXPECT(fetch(count) == 256);
+        OK(cudaFree(count));
+        EXPECT(count_mappings() < before + 256);
+    }
+}
+#endif
+
 int main() {
+#ifdef GENNC_SIMT
+    test_an_idle_device_keeps_no_stacks();
+#endif
     test_sum<float>(1000);
     test_sum<double>(11);
     test_sum<int>(3);
