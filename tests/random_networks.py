@@ -137,7 +137,7 @@ class NetworkMaker(SynapseMaker):
 
     def add_updates(self):
         populations = self.network.of_kind("population")
-        synapses = self.network.of_kind("synapses")
+        synapses = [] if self.theme == "static" else self.network.of_kind("synapses")
         for group in synapses:
             if self.for_genn and has_columns(group):
                 continue
