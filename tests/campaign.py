@@ -39,33 +39,26 @@ def differences(results, reference):
 
 
 class Campaign:
-    """Each comparison yields (what was compared, how to repeat it, the results that differ)."""
+    """What all trials share: a gennc, and a folder to work in."""
 
     def __init__(self, gennc, folder, is_thorough=False):
         self.gennc, self.folder, self.is_thorough = gennc, folder, is_thorough
-        self.model = folder / "model.gdl"
+        self.model, self.results = folder / "model.gdl", folder / "out"
 
-    def results_of(self, *command, env=None):
-        shutil.rmtree(self.folder / "out", ignore_errors=True)
-        (self.folder / "out").mkdir()
-        execute(*command, cwd=self.folder, env=env)
-        return load_results(self.folder / "out")
+    def results_of(self, *command):
+        shutil.rmtree(self.results, ignore_errors=True)
+        self.results.mkdir()
+        execute(*command, cwd=self.folder)
+        return load_results(self.results)
 
-    def runner(self, purpose, options, arch="native", compiler=None):
-        """Builds the model, and returns a function that runs it."""
-        environment = {"GENNC_CUDA_EMULATE": "1", "CC": compiler or "cc"}
+    def build(self, purpose, options, arch="native", compiler=None):
+        """Returns the command that runs the model, and the user's command that it stands for."""
+        usual = ["env", "GENNC_CUDA_EMULATE=1", f"CC={compiler or 'cc'}", self.gennc, "run"]
+        usual += [self.model, *options, f"--arch={arch}"]
         if self.is_thorough:
-            command = [self.gennc, "run", self.model, *options, f"--arch={arch}"]
-        else:
-            builder = QuickBuilder(self.gennc, self.folder / purpose)
-            command = [builder.build(self.model, options, arch, compiler)]
-
-        def run(*arguments, env=None):
-            return self.results_of(
-                *command, "--results=out", *arguments, env=environment | (env or {})
-            )
-
-        return run
+            return [*usual, "--results=out"], usual
+        builder = QuickBuilder(self.gennc, self.folder / purpose)
+        return [builder.build(self.model, options, arch, compiler), "--results=out"], usual
 
     @cached_property
     def strategies(self):
@@ -76,70 +69,102 @@ class Campaign:
         assert decisions, listing
         return [[f"{name}={one}" for one in choices.split("|")] for name, choices in decisions]
 
-    def some_strategies(self, generator):
-        forced = [
-            generator.choice(choices) for choices in self.strategies if generator.random() < 0.6
-        ]
-        return strategy_options(choice for choice in forced if choice != "lanes=one")
-
-    def optimised(self, generator):
-        options = self.some_strategies(generator)
-        arch = generator.choice(["native"] * 4 + ["x86-64-v3", "x86-64"])
-        compiler = generator.choice(["cc", "cc", "cc", "clang"])
-        run = self.runner("optimised", options, arch, compiler)
-        for threads in (1, 2, generator.choice([3, 4, 5, 8])):
-            how = f"CC={compiler} --arch={arch} {' '.join(options)} --threads={threads}"
-            yield how, run(f"--threads={threads}")
-
-    def cuda(self, generator):
-        options = ["--backend", "cuda", *self.some_strategies(generator)]
-        order = str(generator.randrange(1000))
-        run = self.runner("cuda", options)
-        yield f"GENNC_SIMT_SEED={order} {' '.join(options)}", run(env={"GENNC_SIMT_SEED": order})
-
-    def back_ends(self, seed):
-        """The reference, and for each comparison a function that yields (options, results)."""
-        self.model.write_text(as_gdl(random_network(seed)))
-        reference = self.runner("reference", strategy_options(PLAIN))("--threads=1")
-        rivals = {"optimised": self.optimised, "cuda": self.cuda}
-        return reference, {name: partial(run, random.Random(seed)) for name, run in rivals.items()}
-
     @cached_property
     def genn_compiler(self):
         """Most of GeNN's time would go on the standard headers."""
         header, compiler = self.folder / "standard.h", ["g++", "-w", "-fwrapv"]
         header.write_text("".join(f"#include <{name}>\n" for name in GENN_HEADERS))
         execute(*compiler, "-std=c++11", "-fPIC", header, cwd=self.folder)
-        return {"CXX": shlex.join([*compiler, "-include", str(header)])}
-
-    def peers(self, genn_python, seed):
-        self.model.write_text(as_gdl(random_network(seed, for_genn=True)))
-        program = [TESTS / "random_pygenn.py", seed, "out"]
-        shutil.rmtree(self.folder / "net_CODE", ignore_errors=True)
-        reference = self.results_of(genn_python, "-B", *program, env=self.genn_compiler)
-        shutil.rmtree(self.folder / "net_CODE")
-
-        def in_gennc():
-            packages = {"PYTHONPATH": str(self.gennc.parent / "site-packages")}
-            launcher = [sys.executable, "-B", "-m", "gennc.pygenn"]
-            yield "gennc.pygenn", self.results_of(*launcher, *program, env=packages)
-
-        return reference, {"genn": in_gennc}
+        return shlex.join([*compiler, "-include", str(header)])
 
 
-def judge(prepare, seed):
-    """Yields each comparison's name and what went wrong in it, if anything did."""
+class BackEndTrial:
+    """One network. Each of its comparisons yields (how it was run, the results)."""
+
+    comparisons = ("optimised", "cuda", "resumed")
+
+    def __init__(self, campaign, seed):
+        self.campaign, self.seed, self.random = campaign, seed, random.Random(seed)
+        network = random_network(seed)
+        self.steps = network.steps
+        campaign.model.write_text(as_gdl(network))
+        plain, _ = campaign.build("reference", strategy_options(PLAIN))
+        self.reference = campaign.results_of(*plain, "--threads=1")
+
+    def some_strategies(self):
+        decisions = [choices for choices in self.campaign.strategies if self.random.random() < 0.6]
+        return strategy_options(
+            one for one in map(self.random.choice, decisions) if one != PLAIN[0]
+        )
+
+    @cached_property
+    def on_cpu(self):
+        arch = self.random.choice(["native"] * 4 + ["x86-64-v3", "x86-64"])
+        compiler = self.random.choice(["cc", "cc", "cc", "clang"])
+        return self.campaign.build("optimised", self.some_strategies(), arch, compiler)
+
+    @cached_property
+    def on_gpu(self):
+        commands = self.campaign.build("cuda", ["--backend", "cuda", *self.some_strategies()])
+        return [["env", f"GENNC_SIMT_SEED={self.seed}", *command] for command in commands]
+
+    def optimised(self):
+        command, usual = self.on_cpu
+        for threads in (1, 2, self.random.choice([3, 4, 5, 8])):
+            option = f"--threads={threads}"
+            yield [*usual, option], self.campaign.results_of(*command, option)
+
+    def cuda(self):
+        command, usual = self.on_gpu
+        yield usual, self.campaign.results_of(*command)
+
+    def resumed(self):
+        """A run that cannot print its last line fails, and leaves a checkpoint from midway."""
+        every = f"--checkpoint-every={self.random.randrange(self.steps // 2 + 1, self.steps)}"
+        cpu, gpu = self.on_cpu, self.on_gpu
+        for (first, how), (second, then) in (cpu, cpu), self.random.sample([cpu, gpu], 2):
+            self.campaign.results_of(
+                "sh", "-c", '! "$@" >/dev/full', "sh", *first, every, "--threads=2"
+            )
+            execute(*second, "--resume", "--threads=3", cwd=self.campaign.folder)
+            yield [*how, every, "&&", *then, "--resume"], load_results(self.campaign.results)
+
+
+class GennTrial:
+    comparisons = ("genn",)
+
+    def __init__(self, python, campaign, seed):
+        self.campaign, self.program = campaign, [TESTS / "random_pygenn.py", seed, "out"]
+        campaign.model.write_text(as_gdl(random_network(seed, for_genn=True)))
+        self.reference = self.run(f"CXX={campaign.genn_compiler}", python, "-B")
+
+    def run(self, *launcher):
+        shutil.rmtree(self.campaign.folder / "net_CODE", ignore_errors=True)
+        return self.campaign.results_of("env", *launcher, *self.program)
+
+    def genn(self):
+        packages = f"PYTHONPATH={self.campaign.gennc.parent / 'site-packages'}"
+        launcher = [packages, sys.executable, "-B", "-m", "gennc.pygenn"]
+        yield [*launcher, *self.program], self.run(*launcher)
+
+
+def first_fault(trial, comparison):
     try:
-        reference, rivals = prepare(seed)
+        for how, results in getattr(trial, comparison)():
+            if names := differences(results, trial.reference):
+                return f"{', '.join(names)} differ after {' '.join(map(str, how))}"
     except CommandError as error:
-        yield "reference", str(error)
-        return
-    for name, rival in rivals.items():
-        try:
-            wrong = ((how, differences(results, reference)) for how, results in rival())
-            yield name, next((f"{how}: {' '.join(names)}" for how, names in wrong if names), None)
-        except CommandError as error:
-            yield name, str(error)
+        return str(error)
+    return None
+
+
+def judge(kind_of_trial, campaign, seed):
+    """For each comparison, what went wrong in it, or None."""
+    try:
+        trial = kind_of_trial(campaign, seed)
+    except CommandError as error:
+        return {"reference": str(error)}
+    return {comparison: first_fault(trial, comparison) for comparison in trial.comparisons}
 
 
 def parse_arguments():
@@ -155,12 +180,11 @@ def parse_arguments():
 
 def main():
     arguments, tally = parse_arguments(), Counter()
+    kind = partial(GennTrial, arguments.genn.absolute()) if arguments.genn else BackEndTrial
     with tempfile.TemporaryDirectory() as folder:
         campaign = Campaign(arguments.gennc.resolve(), Path(folder), arguments.thorough)
-        genn = arguments.genn and arguments.genn.absolute()
-        prepare = partial(campaign.peers, genn) if genn else campaign.back_ends
         for seed in range(arguments.first, arguments.first + arguments.count):
-            for name, fault in judge(prepare, seed):
+            for name, fault in judge(kind, campaign, seed).items():
                 tally[name, "failed" if fault else "agreed"] += 1
                 print(f"seed {seed} {name}: {fault or 'agrees'}", flush=True)
                 if fault:

@@ -60,6 +60,10 @@ class Network:
     run: list = field(default_factory=list)
     saves: list = field(default_factory=list)
 
+    @property
+    def steps(self):
+        return sum(operands[0] for action, *operands in self.run if action == "step")
+
     def of_kind(self, kind):
         return [group for group in self.groups if group.kind == kind]
 
@@ -114,6 +118,7 @@ def as_gdl(network):
             "run {",
             *(forms[action].format(*operands) for action, *operands in network.run),
             *(f"save({path});" for path in network.saves),
+            'printf("done\\n");',
             "}\n",
         ]
     )

@@ -22,10 +22,10 @@ class CommandError(Exception):
     pass
 
 
-def execute(*command, cwd, env=None):
+def execute(*command, cwd):
     words = [str(word) for word in command]
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("MAKE", "MFLAGS"))}
-    how = {"cwd": cwd, "env": inherited | (env or {}), "capture_output": True, "text": True}
+    how = {"cwd": cwd, "env": inherited, "capture_output": True, "text": True}
     try:
         result = subprocess.run(words, timeout=600, check=False, **how)
     except subprocess.TimeoutExpired as error:

@@ -187,9 +187,8 @@ class Program:
             self.rows[update.name] = self.rows[update.target.name]
 
     def run(self):
-        steps = sum(operands[0] for action, *operands in self.network.run if action == "step")
         self.model.build()
-        self.model.load(num_recording_timesteps=steps)
+        self.model.load(num_recording_timesteps=self.network.steps)
         for action, first, *rest in self.network.run:
             if action == "step":
                 for _ in range(first):

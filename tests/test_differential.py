@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from campaign import Campaign, judge
+from campaign import BackEndTrial, Campaign, judge
 from harness import CUDA, needs_avx2, parse_values
 from random_models import SINKS, STATE, c_program, gdl_model
 
@@ -84,4 +84,4 @@ def test_cuda_matches_c(gennc):
 def test_random_networks_agree(gennc):
     campaign = Campaign(gennc.program, gennc.folder)
     for seed in range(NETWORKS):
-        assert dict(judge(campaign.back_ends, seed)) == {"optimised": None, "cuda": None}, seed
+        assert judge(BackEndTrial, campaign, seed) == dict.fromkeys(BackEndTrial.comparisons), seed
