@@ -15,7 +15,8 @@
     X(parser) \
     X(runtime) \
     X(runtime_results) \
-    X(support)
+    X(support) \
+    X(tuner)
 // clang-format on
 
 #define X(area) Suite *area##_suite(void);

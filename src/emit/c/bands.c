@@ -46,6 +46,15 @@ Running band_total(Printer *printer, const Stmt *stmt) {
         stmt->fold, place->type, .is_column = !printer->mask->outer};
 }
 
+// Going down a band defeats the processor's own guesses. A step more likely finds its rows in the
+// cache.
+static void prefetch_next_band(Printer *printer) {
+    const Exprs loads = synapse_loads(printer->arena, printer->kernel);
+    EACH (load, loads)
+        text_line(printer->out, "__builtin_prefetch(%s + element + 2 * height * spacing, 0, 2);",
+                  print_base(printer, *load));
+}
+
 void print_bands(Printer *printer) {
     Text *out = printer->out;
     const bool is_sweep = printer->kernel->is_sweep;
@@ -76,6 +85,7 @@ void print_bands(Printer *printer) {
     read_coordinate(printer, COORDINATE_ROW_START,
                     arena_format(printer->arena, "%s + first_post", start));
     read_coordinate(printer, COORDINATE_ELEMENT, arena_format(printer->arena, "%s + post", start));
+    if (printer->kernel->is_pass) prefetch_next_band(printer);
     print_block(printer, code);
     text_line(out, "}");
 
