@@ -93,7 +93,7 @@ static const char *number_list(Tables *tables, Type type, Numbers numbers) {
 static const char *source(Tables *tables, const Origin *origin, Type type) {
     static const char *const kinds[] = {"ZEROS", "CONSTANT", "LIST", "FILE", "KERNEL", "HOST"};
     Text text = {.arena = tables->arena};
-    text_append(&text, "{GENNC_FROM_%s", kinds[origin->kind]);
+    text_append(&text, "{.origin = GENNC_FROM_%s", kinds[origin->kind]);
     if (origin->values.count > 0)
         text_append(&text, ", %s, %zu", number_list(tables, type, origin->values),
                     origin->values.count);

@@ -205,8 +205,9 @@ Expr *place_in(Lowering *lowering, const Buffer *buffer, Axes axes) {
         index = builtin_value(lowering, elements == AXIS_PRE    ? BUILTIN_ID_PRE
                                         : elements == AXIS_POST ? BUILTIN_ID_POST
                                                                 : BUILTIN_ID_KERNEL);
-    return expr_load(lowering->arena, address_of(lowering, buffer), batch_offset(lowering, buffer),
-                     index);
+    // Each may add an argument, so their order must not be left to the C compiler.
+    Expr *offset = batch_offset(lowering, buffer);
+    return expr_load(lowering->arena, address_of(lowering, buffer), offset, index);
 }
 
 Expr *place_after(Lowering *lowering, Expr *place, Expr *count) {

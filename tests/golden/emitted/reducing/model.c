@@ -38,19 +38,19 @@ static const gennc_pass list6[] = {
 };
 static const gennc_buffer buffers[] = {
     {"Out.V", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 8, .elements = 10,
-     {GENNC_FROM_ZEROS}, .is_watched = true},
+     {.origin = GENNC_FROM_ZEROS}, .is_watched = true},
     {"Out.P", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 8, .elements = 10,
-     {GENNC_FROM_ZEROS}, .is_watched = true},
+     {.origin = GENNC_FROM_ZEROS}, .is_watched = true},
     {"Loop.g", .type = GENNC_FLOAT, GENNC_PER_SYNAPSE, .owner = 0, .batches = 1, .elements = 100,
-     {GENNC_FROM_CONSTANT, list0, 1}},
+     {.origin = GENNC_FROM_CONSTANT, list0, 1}},
     {"Soft.peak", .type = GENNC_FLOAT, GENNC_PER_INSTANCE, .owner = -1, .batches = 8, .elements = 1,
-     {GENNC_FROM_ZEROS}, .is_watched = true},
+     {.origin = GENNC_FROM_ZEROS}, .is_watched = true},
     {"Soft.total", .type = GENNC_FLOAT, GENNC_PER_INSTANCE, .owner = -1, .batches = 8, .elements = 1,
-     {GENNC_FROM_ZEROS}, .is_watched = true},
+     {.origin = GENNC_FROM_ZEROS}, .is_watched = true},
     {"Average.mean", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 1, .elements = 10,
-     {GENNC_FROM_ZEROS}, .is_watched = true},
+     {.origin = GENNC_FROM_ZEROS}, .is_watched = true},
     {"Loop.inSyn", .hidden = true, .type = GENNC_FLOAT, GENNC_INPUT, .owner = 0, .batches = 8, .elements = 10,
-     {GENNC_FROM_ZEROS}},
+     {.origin = GENNC_FROM_ZEROS}},
 };
 
 static const gennc_population populations[] = {
@@ -115,13 +115,6 @@ static const gennc_binding bindings[] = {
 };
 
 static const gennc_kept kept[] = {
-    {"Out.V", .buffer = 0, GENNC_KEEP_VALUES, .limit = 0},
-    {"Out.P", .buffer = 1, GENNC_KEEP_VALUES, .limit = 0},
-    {"Loop.g", .buffer = 2, GENNC_KEEP_DIGEST, .limit = 0},
-    {"Soft.peak", .buffer = 3, GENNC_KEEP_VALUES, .limit = 0},
-    {"Soft.total", .buffer = 4, GENNC_KEEP_VALUES, .limit = 0},
-    {"Average.mean", .buffer = 5, GENNC_KEEP_VALUES, .limit = 0},
-    {"Loop", .buffer = 6, GENNC_KEEP_INPUT, .limit = 0},
     {"Out.V", 0, .keeping = GENNC_KEEP_VALUES},
     {"Out.P", 1, .keeping = GENNC_KEEP_VALUES},
     {"Loop.g", 2, .keeping = GENNC_KEEP_DIGEST},
@@ -170,13 +163,6 @@ static const gennc_model model = {
         "the group `Out`\t`population of 10 Readout`\n"
         "the code of `neuron_model Readout`\t#6701d4c74c7895a7\n"
         "the group `Loop`\t`synapses Out -> Out`\n"
-        "the setting `Loop.weight_update`\tStaticPulse(g = 0.25)\n"
-        "the group `Soft`\t`custom_update Softmax in after_step`\n"
-        "the value of `Soft.x`\tOut.V\n"
-        "the value of `Soft.y`\tOut.P\n"
-        "the code of `custom_update_model Softmax`\t#531a5cd2dfdad058\n"
-        "the group `Average`\t`custom_update Mean in measure`\n"
-        "the value of `Average.x`\tOut.P\n"
         "`Loop.weight_update`\tStaticPulse(...)\n"
         "`Loop.weight_update.g`\t0.25\n"
         "the group `Soft`\t`custom_update Softmax in after_step`\n"
