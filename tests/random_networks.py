@@ -137,7 +137,7 @@ class NetworkMaker(SynapseMaker):
 
     def add_updates(self):
         populations = self.network.of_kind("population")
-        synapses = self.network.of_kind("synapses")
+        synapses = [] if self.theme == "static" else self.network.of_kind("synapses")
         for group in synapses:
             if self.for_genn and has_columns(group):
                 continue
@@ -155,7 +155,7 @@ class NetworkMaker(SynapseMaker):
     def write_run_block(self):
         updates = sorted({group.update_group for group in self.network.groups} - {"", "after_step"})
         for _ in range(self.pick([2, 3])):
-            self.network.run.append(("step", self.pick([1, 2, 5, 7, 11])))
+            self.network.run.append(("step", self.pick([1, 2, 5, 7, 11] * 3 + [70])))
             self.network.run += [("update", group) for group in updates if self.chance(0.8)]
             self.network.run += [
                 ("set", path, self.number(type_))

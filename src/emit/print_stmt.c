@@ -124,17 +124,23 @@ static void print_leave(Printer *printer, const Symbol *label) {
 }
 
 static bool is_worth_skipping(Block block) {
-    return block_count(block, STMT_LOOP) + block_count(block, STMT_DRAW) +
-                   block_count_effects(block, EFFECT_FAULT) +
-                   block_count_effects(block, EFFECT_SPIKE) >
-               0 ||
-           block_cost(block) > COST_WORTH_SKIPPING;
+    unsigned cost = 0;
+    EACH (stmt, block) {
+        const Block one = {stmt, 1, 0};
+        cost += block_cost(one);
+        if (cost > COST_WORTH_SKIPPING || block_count(one, STMT_LOOP) ||
+            block_count(one, STMT_DRAW) || block_count_effects(one, EFFECT_FAULT) ||
+            block_count_effects(one, EFFECT_SPIKE))
+            return true;
+    }
+    return false;
 }
 
 static void print_under(Printer *printer, const char *mask, Block block) {
     if (block.count == 0) return;
     push_mask(printer, mask, NULL);
-    const bool is_guarded = is_worth_skipping(block);
+    // A run of diagonals is loaded whole, and may lie in another thread's memory.
+    const bool is_guarded = is_worth_skipping(block) || printer->kernel->run_length > 0;
     if (is_guarded) text_line(printer->out, "if (vmask_any(%s)) {", mask);
     print_block(printer, block);
     if (is_guarded) text_line(printer->out, "}");
