@@ -20,7 +20,9 @@ SAVED = {
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "byte-order mark": lambda text: text.encode("utf-8-sig"),
     "no last newline": lambda text: (text + "// end").encode(),
-    "latin-1 comment": lambda text: "// Größe\n".encode("latin-1") + text.split("\n", 1)[1].encode(),
+    "latin-1 comment": lambda text: (
+        "// Größe\n".encode("latin-1") + text.split("\n", 1)[1].encode()
+    ),
 }
 COMMA_LOCALE = 'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n'
 HOST = """
