@@ -79,7 +79,7 @@ static bool is_conductance(const Definition *postsynaptic) {
 static void lint_weight(Diagnostics *diagnostics, const Group *group, const Code *on_spike) {
     EACH (item, on_spike->body) {
         const Stmt *stmt = *item;
-        Span span;
+        Span span = {0};
         if (stmt->kind != STMT_EFFECT ||
             (stmt->effect != EFFECT_ADD_TO_POST && stmt->effect != EFFECT_ADD_TO_POST_DELAY) ||
             !(bound_value(group->model, stmt->operands.items[0], &span) < 0) ||
