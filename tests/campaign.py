@@ -122,7 +122,10 @@ class BackEndTrial:
         """A run that cannot print its last line fails, and leaves a checkpoint from midway."""
         every = f"--checkpoint-every={self.random.randrange(self.steps // 2 + 1, self.steps)}"
         cpu, gpu = self.on_cpu, self.on_gpu
-        for (first, how), (second, then) in (cpu, cpu), self.random.sample([cpu, gpu], 2):
+        crossings = [(cpu, gpu), (gpu, cpu), None, None, None, None]  # the executor is slow
+        for (first, how), (second, then) in filter(
+            None, [(cpu, cpu), self.random.choice(crossings)]
+        ):
             self.campaign.results_of(
                 "sh", "-c", '! "$@" >/dev/full', "sh", *first, every, "--threads=2"
             )

@@ -352,3 +352,24 @@ def test_progress_is_shown_on_a_terminal(gennc, code, shown):
     os.close(screen)
     assert re.match(shown, seen), seen
     assert b"\r\033[Kendless: C back end" in seen
+
+
+def test_the_past_of_a_variable_that_neurons_share_is_kept(gennc):
+    source = """
+        model shared { dt = 1.0; batch_size = 2; }
+        neuron_model Cell {
+            var int clock : READ_ONLY_SHARED_NEURON = [1, 50], heard = 0;
+            sim { heard = 3 * heard + (int)Isyn; }
+        }
+        weight_update_model Relay { pre_ref int clock; synapse_dynamics { addToPost(clock); } }
+        custom_update_model Tick { ref int clock; update { clock++; } }
+        population P : 5 of Cell();
+        synapses S : P -> P { weight_update = Relay(clock = P.clock); axonal_delay_steps = 3; }
+        custom_update T : Tick(clock = P.clock) in after_step;
+        run { step(12); print(P.heard); }
+        """
+    whole = gennc.run(source).stdout
+    command = [gennc.program, "run", "model.gdl", "--results=cut", "--checkpoint-every=7"]
+    gennc.execute("sh", "-c", '"$@" >/dev/full', "sh", *command, status=1)
+    assert gennc(*command[1:], "--resume").stdout == whole
+    assert record_of(gennc.folder / "cut")["first_step"] == 7

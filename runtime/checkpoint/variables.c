@@ -89,11 +89,10 @@ static gennc_status save_values(gennc_writer *writer, const gennc_kept *kept) {
 }
 
 static uint64_t slot_count(const gennc_sim *sim, int32_t history) {
-    const gennc_buffer *buffer = &sim->model->buffers[history];
-    return buffer->elements / sim->model->buffers[buffer->owner].elements;
+    return sim->model->buffers[history].slots;
 }
 
-// Where an instance's value of `age` steps before the present one lies, in values of the variable.
+// Where an instance's value of `age` steps before the present one lies, in slots.
 static uint64_t slot_of(const gennc_sim *sim, int32_t history, uint32_t batch, uint64_t age) {
     const uint64_t slots = slot_count(sim, history);
     return batch * slots + (sim->tick - 1 - age) % slots;

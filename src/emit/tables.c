@@ -143,8 +143,12 @@ static void print_buffer(Tables *tables, const Buffer *buffer) {
     const bool is_watched = buffer->kind == BUFFER_VARIABLE && buffer->is_written &&
                             !buffer->hidden && type_is_real(buffer->type) &&
                             !tables->network->allows_nan;
-    text_line(&tables->out, " %s%s%s},", source(tables, origin, buffer->type), derivation,
-              is_watched ? ", .is_watched = true" : "");
+    const char *slots =
+        buffer->kind == BUFFER_HISTORY
+            ? arena_format(tables->arena, ", .slots = %" PRIu64, buffer->length / shape.neurons)
+            : "";
+    text_line(&tables->out, " %s%s%s%s},", source(tables, origin, buffer->type), derivation,
+              is_watched ? ", .is_watched = true" : "", slots);
 }
 
 static void print_population(Tables *tables, const Group *population) {

@@ -64,6 +64,7 @@ typedef struct {
     bool is_parameter;
     uint32_t derivation; // of a parameter: the update group that must follow each change
     bool is_watched;     // for NaN
+    uint32_t slots;      // of a history, each with a value for every neuron, even if they share one
 } gennc_buffer;
 
 typedef enum {
