@@ -377,10 +377,13 @@ EXTRA_DIST += bootstrap CHANGELOG.md \
 	models/eprop/eprop.gdl \
 	models/eprop/idx.c \
 	models/eprop/idx.h
-time_workloads = $(srcdir)/models/benchmarks/time-workloads --gennc ./gennc$(EXEEXT)
+
+# BENCH_OPTIONS=--help lists the options.
+time_workloads = $(or $(PYTHON),python3) -B $(srcdir)/models/benchmarks/time-workloads \
+	--gennc=gennc$(EXEEXT) --workloads standard matrices
 
 .PHONY: bench bench-gpu bench-python
-bench: gennc$(EXEEXT)
-	$(time_workloads)
-bench-gpu: gennc$(EXEEXT)
-	$(time_workloads) --backend cuda
+bench: all
+	$(time_workloads) $(BENCH_OPTIONS)
+bench-gpu: all
+	$(time_workloads) --backend=cuda --peers $(BENCH_OPTIONS)

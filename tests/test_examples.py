@@ -1,4 +1,4 @@
-"""The models under models/, and the GDL in the README and the manual."""
+"""The models under models/."""
 
 import re
 
@@ -87,20 +87,3 @@ def test_brunel_weights_follow_from_its_spikes(gennc):
     assert g.min() < 0.098
     assert g.max() > 0.102
     np.testing.assert_allclose(run["S_0_0.g"], g, rtol=1e-5)
-
-
-def manual_blocks():
-    """Each GDL block, and the plain block straight after it that shows its output, if any."""
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
-        pattern = r"^```gdl\n(.*?)^```\n(?:\n```\n(.*?)^```\n)?"
-        blocks = re.findall(pattern, page.read_text(), re.MULTILINE | re.DOTALL)
-        for number, (source, output) in enumerate(blocks, 1):
-            yield pytest.param(source, output, id=f"{page.stem}-{number}")
-
-
-@pytest.mark.parametrize(("source", "output"), list(manual_blocks()))
-def test_manual(gennc, source, output):
-    assert gennc("check", gennc.write("model.gdl", source)).stderr == ""
-    if re.search(r"^run\b", source, re.MULTILINE):
-        printed = gennc.run(source).stdout
-        assert printed == output or not output

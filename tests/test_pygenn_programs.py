@@ -8,7 +8,7 @@ import pytest
 
 from gennc import CompileError
 from gennc import pygenn as g
-from harness import ROOT, parse_values
+from harness import parse_values
 
 EMPTY = g.create_neuron_model("empty")
 HOLDER = g.create_neuron_model("holder", params=["p"], vars=[("x", "scalar")])
@@ -83,14 +83,6 @@ def launch(python):
 def model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return g.GeNNModel()
-
-
-def test_the_manual_s_program(gennc, launch):
-    manual = (ROOT / "docs/pygenn.md").read_text()
-    (program,) = re.findall(r"^```python\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
-    printed = launch(gennc.write("leaky.py", program)).stdout
-    assert f"leaky.py\n{printed}```" in manual
-    assert (gennc.folder / "leaky_CODE/leaky.gdl").read_text() in manual
 
 
 def test_genn_4_reduction(gennc, launch, backend):

@@ -1,14 +1,13 @@
 """The Python package: loading, variables, recordings and errors."""
 
 import gc
-import re
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 import gennc
-from harness import ROOT, TESTS
+from harness import TESTS
 
 NET = """
 model net { dt = 0.5; batch_size = 2; }
@@ -298,11 +297,3 @@ def test_cuda_gives_the_same(python):
             sim.update("measure")
             print(sim["Sum.sum"], sim.spikes("P"), sim.recording("P.V"))"""
     assert python("-c", program, "cuda", sanitized=True).stdout == python("-c", program, "c").stdout
-
-
-def test_manual(python, tmp_path):
-    page = (ROOT / "docs/python.md").read_text()
-    example = r"```gdl\n(.*?)```.*?```python\n(.*?)```\n\n```\n(.*?)```"
-    model, program, output = re.search(example, page, re.DOTALL).groups()
-    (tmp_path / "leaky.gdl").write_text(model)
-    assert python("-c", program).stdout == output

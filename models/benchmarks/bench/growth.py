@@ -26,7 +26,7 @@ class Size(NamedTuple):
 
 SIZES = {
     "microcircuit": Size(
-        circuit.SIZES, sum(p.count for p in circuit.projections()) / sum(circuit.SIZES)
+        circuit.SIZES, sum(p.synapses for p in circuit.projections()) / sum(circuit.SIZES)
     ),
     "coba": Size((3200, 800), 80),
     "brunel": Size((8000, 2000), 1000),

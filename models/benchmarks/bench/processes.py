@@ -29,6 +29,6 @@ def run_module(
     python: str, module: str, argument: str, cwd: Path, packages: Iterable[Path] = ()
 ) -> str:
     """Runs one of this package's modules in any Python, and returns its output."""
-    inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    path = os.pathsep.join(map(os.path.abspath, [FOLDER, *packages, *inherited]))
+    inherited = map(Path, filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
+    path = os.pathsep.join(str(folder.absolute()) for folder in (FOLDER, *packages, *inherited))
     return run(python, "-B", "-m", f"bench.{module}", argument, cwd=cwd, PYTHONPATH=path).stdout

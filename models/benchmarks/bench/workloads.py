@@ -1,6 +1,5 @@
 """The workloads, in three suites: each is a GDL file and values for its constants."""
 
-
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self

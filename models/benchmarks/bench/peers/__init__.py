@@ -21,7 +21,9 @@ class Peer:
 
     def is_in(self, python: str) -> bool:
         probe = f"import importlib.util as u, sys; sys.exit(not u.find_spec({self.package!r}))"
-        return subprocess.run([python, "-c", probe], check=False).returncode == 0
+        return (
+            subprocess.run([python, "-c", probe], capture_output=True, check=False).returncode == 0
+        )
 
     def measure(self, python: str, workload: Workload, threads: int, folder: Path) -> Measurement:
         job = json.dumps(asdict(Job(workload.model.stem, workload.defines, threads)))
@@ -30,11 +32,13 @@ class Peer:
 
 
 STANDARD, VARIED = ({w.name for w in SUITES[suite]} for suite in ("standard", "varied"))
+# On the CPU, GeNN has no procedural connectivity.
+STORED = {w.name for w in SUITES["matrices"] if not w.defines["KIND"].startswith("PROCEDURAL")}
 SPIKING = frozenset(STANDARD - {"softmax"})
 PEERS = {
     peer.name: peer
     for peer in (
-        Peer("genn", "GeNN", "pygenn", frozenset(STANDARD | VARIED), lambda _: {1}),
+        Peer("genn", "GeNN", "pygenn", frozenset(STANDARD | VARIED | STORED), lambda _: {1}),
         Peer("brian", "Brian 2", "brian2", SPIKING, lambda most: {1, max(1, most // 2), most}),
         Peer("nest", "NEST", "nest", SPIKING, lambda most: {most}),
     )

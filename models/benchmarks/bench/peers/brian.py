@@ -146,7 +146,7 @@ def microcircuit(job: Job) -> Network:
         net.network.add(part.run_regularly(code))
     for p in circuit.projections():
         pre, post = net.parts[p.pre], net.parts[p.post]
-        chance = p.count / (len(pre) * len(post))
+        chance = p.synapses / (len(pre) * len(post))
         synapses = net.connect(pre, post, chance, model="g : 1", on_pre="I += g")
         synapses.g = f"{p.weight} + {p.weight_sd} * randn()"
         synapses.delay = f"clip({p.delay} * (1 + 0.5 * randn()), 0, {p.longest_delay}) * ms"

@@ -38,11 +38,14 @@ def brunel(job: Job) -> Populations:
     cells = nest.Create("iaf_psc_delta", 10_000, values | {"V_m": nest.random.uniform(0.0, 20.0)})
     exc, inh = cells[:8000], cells[8000:]
     drive(cells, 20_000.0, 0.1)
-    recurrent = STATIC
     if job.defines.get("PLASTIC"):
-        recurrent = "stdp_synapse_hom_hpc"
-        nest.SetDefaults(recurrent, {"lambda": 0.01, "alpha": 2.02, "Wmax": 0.3})
-    connect(exc, exc, 800, weight=0.1, synapse_model=recurrent)
+        # NEST's STDP takes a delay to be dendritic, so relays stand for the axons.
+        relays, stdp = nest.Create("parrot_neuron", len(exc)), "stdp_synapse_hom_hpc"
+        nest.Connect(exc, relays, "one_to_one", {"delay": 0.7})
+        nest.SetDefaults(stdp, {"lambda": 0.01, "alpha": 2.02, "Wmax": 0.3})
+        connect(relays, exc, 800, weight=0.1, delay=0.1, synapse_model=stdp)
+    else:
+        connect(exc, exc, 800, weight=0.1)
     connect(exc, inh, 800, weight=0.1)
     connect(inh, cells, 200, weight=-0.5)
     return {"P_0": exc, "P_1": inh}
@@ -80,7 +83,7 @@ def microcircuit(job: Job) -> Populations:
         delay = nest.math.redraw(nest.random.normal(p.delay, p.delay / 2), 0.05, p.longest_delay)
         weight = nest.random.normal(1000 * p.weight, 1000 * p.weight_sd)
         synapse = {"synapse_model": STATIC, "weight": weight, "delay": delay}
-        rule = {"rule": "fixed_total_number", "N": p.count}
+        rule = {"rule": "fixed_total_number", "N": p.synapses}
         nest.Connect(groups[p.pre], groups[p.post], rule, synapse)
     return {f"P_{i}": group for i, group in enumerate(groups)}
 

@@ -22,7 +22,7 @@ WEIGHT = 0.0878  # nA
 class Projection(NamedTuple):
     pre: int
     post: int
-    count: int
+    synapses: int
     weight: float
     weight_sd: float
     delay: float  # the mean, which is twice the deviation

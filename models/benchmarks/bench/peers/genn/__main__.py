@@ -1,7 +1,7 @@
 """Performs a Job."""
 
 from ...protocol import Job
-from . import standard, varied
+from . import matrices, standard, varied
 
 job = Job.from_command_line()
-job.choose(*standard.NETWORKS, *varied.NETWORKS).measure().send()
+job.choose(*standard.NETWORKS, *varied.NETWORKS, matrices.matrices).measure().send()

@@ -27,16 +27,17 @@ COUNTED = [("V", "scalar"), ("wait", "int")]
 
 def microcircuit(job: Job) -> Network:
     net = Network(job, dt=0.1)
-    lif = {"C": 0.25, "TauM": 10.0, "Vrest": -65.0, "Vreset": -65.0, "Vthresh": -50.0}
-    lif |= {"Ioffset": 0.0, "TauRefrac": 2.0, "V": normal(-58, 5), "RefracTime": 0.0}
-    groups = [net.population(f"P_{i}", size, "LIF", **lif) for i, size in enumerate(circuit.SIZES)]
+    groups = [
+        net.lif(f"P_{i}", size, C=0.25, TauM=10.0, rest=-65.0, V=normal(-58, 5))
+        for i, size in enumerate(circuit.SIZES)
+    ]
     for group, hertz in zip(groups, circuit.BACKGROUND_RATES, strict=True):
         net.inject(group, "PoissonExp", weight=circuit.WEIGHT, tauSyn=0.5, rate=hertz, current=0.0)
     for p in circuit.projections():
         low, high = (0.0, 1e30) if p.weight > 0 else (-1e30, 0.0)
         g = init("NormalClipped", mean=p.weight, sd=p.weight_sd, min=low, max=high)
         rule = weights_and_delays(g, mean=p.delay, sd=p.delay / 2, min=0.0, max=p.longest_delay)
-        pairs = sparse("FixedNumberTotalWithReplacement", num=p.count)
+        pairs = sparse("FixedNumberTotalWithReplacement", num=p.synapses)
         group = net.connect(groups[p.pre], groups[p.post], rule, pairs, current(0.5))
         # One length for all lets GeNN merge the groups' buffers.
         group.max_dendritic_delay_timesteps = 44
@@ -111,8 +112,9 @@ def izhikevich(job: Job) -> Network:
 def traub_miles(job: Job) -> Network:
     net = Network(job, dt=0.1)
     values = {"gNa": 7.15, "ENa": 50.0, "gK": 1.43, "EK": -95.0, "gl": 0.02672, "El": -63.563}
-    values |= {"C": 0.143, "V": uniform(-70, -55), "m": 0.0529324, "h": 0.3176767, "n": 0.5961207}
-    net.inject(net.population("P", 4096, "TraubMiles", True, **values), "DC", amp=0.2)
+    values |= {"C": 0.143, "m": 0.0529324, "h": 0.3176767, "n": 0.5961207}
+    cells = net.population("P", 4096, "TraubMiles", True, V=uniform(-70, -55), **values)
+    net.inject(cells, "DC", amp=0.2)
     return net
 
 

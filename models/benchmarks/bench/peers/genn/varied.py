@@ -10,12 +10,14 @@ from .network import (
     Network,
     conductance,
     constants,
+    convolution,
     current,
     init,
     normal,
     one_weight,
     scalars,
     sparse,
+    stdp,
     uniform,
     weights,
     weights_and_delays,
@@ -88,11 +90,7 @@ def convolutions(job: Job) -> Network:
     pre = net.population("Image", 32 * 32 * 3, pixel, record=False, light=uniform(0, 1))
     for (pre_side, pre_channels), (side, channels) in pairwise(((32, 3), (30, 16), (28, 32))):
         post = net.population(f"Side{side}", side**2 * channels, cell, False, V=uniform(0, 1))
-        shape = {"kh": 3, "kw": 3, "ih": pre_side, "iw": pre_side, "ic": pre_channels}
-        shape |= {"oh": side, "ow": side, "oc": channels}
-        diagonals = pygenn.init_toeplitz_connectivity(
-            "Conv2D", {f"conv_{name}": length for name, length in shape.items()}
-        )
+        diagonals = convolution(pre_side, pre_channels, side, channels)
         mean = 0.6 / (9 * pre_channels)
         net.connect(pre, post, weights(normal(mean, 0.5 * mean)), diagonals, matrix="TOEPLITZ")
         pre = post
@@ -102,7 +100,10 @@ def convolutions(job: Job) -> Network:
 
 
 def batch(job: Job) -> Network:
-    """GeNN has no batches on the CPU, so one network holds the 512 instances side by side."""
+    """GeNN has no batches on the CPU, so one network holds the 512 instances side by side.
+
+    That is faster than running one instance 512 times.
+    """
     net, copies, alpha = Network(job, dt=1.0), 512, math.exp(-1 / 20)
     source = net.neuron_model("", "gennrand_uniform() < 0.04")
     adaptive = net.neuron_model(
@@ -187,7 +188,7 @@ def branchy(job: Job) -> Network:
     state = scalars("V", "calcium") + constants("drive") + [(name, "int") for name in counters]
     burster = net.neuron_model(BURSTER, "fire", vars=state)
     values = {"V": uniform(0, 1), "calcium": 0.0, "drive": uniform(0.7, 1.4), **counters}
-    cells = net.population("Cells", 10_000, burster, **values)
+    cells = net.population("Cells", 10_000, burster, True, **values)
     columns = sparse("FixedNumberPreWithReplacement", num=50)
     net.connect(cells, cells, one_weight(-0.02), columns, current(5.0), delay=2)
     return net
@@ -195,9 +196,8 @@ def branchy(job: Job) -> Network:
 
 def no_delays(job: Job) -> Network:
     net = Network(job, dt=0.1)
-    lif = {"C": 0.2, "TauM": 20.0, "Vrest": -60.0, "Vreset": -60.0, "Vthresh": -50.0}
-    lif |= {"Ioffset": 0.2, "TauRefrac": 5.0, "V": uniform(-60, -50), "RefracTime": 0.0}
-    groups = [net.population(f"P_{i}", size, "LIF", **lif) for i, size in enumerate((4000, 1000))]
+    values = {"C": 0.2, "TauM": 20.0, "Ioffset": 0.2, "TauRefrac": 5.0, "V": uniform(-60, -50)}
+    groups = [net.lif(f"P_{i}", size, -60.0, **values) for i, size in enumerate((4000, 1000))]
     for post in groups:
         for pre, g, tau in zip(groups, (0.0162, -0.09), (5.0, 10.0), strict=True):
             rule = weights(normal(g, 0.1 * abs(g)))
@@ -209,18 +209,8 @@ def silent(job: Job) -> Network:
     net = Network(job, dt=0.1)
     first_spike = init("Exponential", **{"lambda": 10000.0})
     inputs = net.population("In", 1000, "Poisson", False, rate=1.0, timeStepToSpike=first_spike)
-    lif = {"C": 0.25, "TauM": 20.0, "Vrest": -65.0, "Vreset": -65.0, "Vthresh": -50.0}
-    lif |= {"Ioffset": 0.0, "TauRefrac": 2.0, "V": -65.0, "RefracTime": 0.0}
-    cells = net.population("Cells", 20_000, "LIF", **lif)
-    stdp = {
-        "tauPlus": 20,
-        "tauMinus": 20,
-        "Aplus": 0.001,
-        "Aminus": 0.0012,
-        "Wmin": 0,
-        "Wmax": 0.04,
-    }
-    plastic = pygenn.init_weight_update("STDP", stdp, {"g": uniform(0, 0.02)})
+    cells = net.lif("Cells", 20_000, C=0.25, TauM=20.0, rest=-65.0, V=-65.0)
+    plastic = stdp(0.001, 0.0012, 0.04, uniform(0, 0.02))
     net.connect(inputs, cells, weights(uniform(0, 0.7)), with_probability(0.01), current(5), 10)
     net.connect(cells, cells, plastic, with_probability(0.01), current(5), 15)
     return net
