@@ -107,7 +107,8 @@ gennc_status gennc_perform(gennc_host host) {
     host.resumed_site = place->site;
     GENNC_TRY(gennc_call_host(host, sim->model->run));
     gennc_forget_place(place);
-    return gennc_settle(sim);
+    GENNC_TRY(gennc_settle(sim));
+    return gennc_search_for_nan(sim);
 }
 
 gennc_status gennc_run_with(gennc_sim *sim, gennc_stepper *step, void *context) {

@@ -6,8 +6,10 @@
 #ifndef GENNC_CPU_ENGINE_H
 #define GENNC_CPU_ENGINE_H
 
+#include "../profile.h"
 #include "gennc/backend.h"
 #include "gennc/cpu.h"
+#include "tuner.h"
 
 // Slices and tiles start at multiples of this, so random tiles and words of spike bits are whole.
 enum { CPU_GRAIN = 64, CPU_LINE_WORDS = 16, CPU_CHUNK_ROWS = 16, CPU_MOST_STREAMS = 4 };
@@ -152,6 +154,8 @@ typedef struct {
     bool has_failed;
     gennc_fault fault; // the earliest; without a site, memory ran out
     uint64_t fault_order;
+
+    _Alignas(64) cpu_tuner tuner; // it changes in every step, and so has lines of its own
 } cpu_engine;
 
 // One of the shares into which a task is cut.
@@ -173,6 +177,15 @@ static inline uint32_t *cpu_spike_list(const cpu_population *population, uint32_
         (size_t)batch * (population->slot_mask + 1) + (tick & population->slot_mask);
     return population->spikes + list * population->list_words + slot * population->slot_words +
            cpu_list_offset(population, block);
+}
+
+// The runtime is built for any x86-64, where __builtin_prefetch would only ask to read.
+static inline void cpu_fetch_to_write(const void *line) {
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)line));
+#else
+    __builtin_prefetch(line, 1);
+#endif
 }
 
 // memory.c: zeroed, aligned, and with slack for vector loads.
@@ -201,8 +214,12 @@ gennc_status cpu_parallel(gennc_sim *sim, unsigned shares, cpu_task *task, void 
 // Of several failures, the one of least `order` is reported.
 void cpu_note_failure(cpu_engine *engine, gennc_fault fault, uint64_t order);
 // The share's part of `count` items.
-uint64_t cpu_share_begin(const cpu_share *share, uint64_t count);
-uint64_t cpu_share_end(const cpu_share *share, uint64_t count);
+static inline uint64_t cpu_share_begin(const cpu_share *share, uint64_t count) {
+    return share->index == 0 ? 0 : count * share->index / share->count;
+}
+static inline uint64_t cpu_share_end(const cpu_share *share, uint64_t count) {
+    return share->index + 1 == share->count ? count : count * (share->index + 1) / share->count;
+}
 // How many threads pay for work that takes this many cycles between two waits.
 unsigned cpu_threads_for(const cpu_engine *engine, double cycles);
 
@@ -210,12 +227,31 @@ unsigned cpu_threads_for(const cpu_engine *engine, double cycles);
 void cpu_bind_arguments(gennc_sim *sim);
 // One batch instance's part of a block, in memory that is laid out like engine->inputs.
 void *cpu_block_inputs(const gennc_sim *sim, void *inputs, uint32_t block, uint32_t batch);
-// Each is false after a fault.
+// Each of these is false after a fault.
 bool cpu_call_pass(const gennc_sim *sim, int32_t call, gennc_work *work);
-bool cpu_call_step(const gennc_sim *sim, int32_t call, uint32_t block, gennc_work *work);
-// With arguments other than its own, for a kernel that cannot fault.
-void cpu_call_with(const gennc_sim *sim, int32_t call, const gennc_arg *args, gennc_work *work);
 bool cpu_call_init(const gennc_sim *sim, int32_t call, gennc_work *work);
+bool cpu_note_step_fault(const gennc_sim *sim, uint32_t block, gennc_work *work);
+
+static inline bool cpu_call_with(const gennc_model *model, int32_t index, const gennc_arg *args,
+                                 gennc_work *work) {
+    const gennc_call *call = &model->calls[index];
+    gennc_kernel *const *kernels = call->in_init_code ? model->init_code : model->step_code;
+    GENNC_PROFILE_AS(GENNC_IN_CALL + (uint32_t)index, kernels[call->kernel](args, work));
+    return !work->fault.site;
+}
+
+static inline bool cpu_call_in_block(const gennc_sim *sim, int32_t call, uint32_t block,
+                                     gennc_work *work) {
+    const gennc_model *model = sim->model;
+    const gennc_arg *args = ((const cpu_engine *)sim->engine)->args;
+    args += (size_t)block * model->binding_count + model->calls[call].first_binding;
+    return cpu_call_with(model, call, args, work);
+}
+
+static inline bool cpu_call_step(const gennc_sim *sim, int32_t call, uint32_t block,
+                                 gennc_work *work) {
+    return cpu_call_in_block(sim, call, block, work) || cpu_note_step_fault(sim, block, work);
+}
 
 // partition.c
 gennc_status cpu_partition(gennc_sim *sim);
@@ -226,6 +262,8 @@ void *cpu_allocate_inputs(const gennc_sim *sim);
 
 // rows.c
 gennc_status cpu_count_rows(gennc_sim *sim, uint32_t group);
+// Fails if a sample of a snippet's rows, or columns, shows that they cannot fit in memory.
+gennc_status cpu_forecast_rows(gennc_sim *sim, uint32_t group, uint32_t line_count);
 // Makes up to CPU_CHUNK_ROWS rows, one after another in `links`. Each is false after a fault.
 bool cpu_make_listed_rows(const gennc_sim *sim, uint32_t group, const uint32_t *rows,
                           uint32_t count, cpu_links links);
@@ -326,6 +364,11 @@ gennc_status cpu_catch_up(gennc_sim *sim);
 
 // step.c
 gennc_status cpu_step(gennc_sim *sim, uint64_t steps);
+
+// record.c
+gennc_status cpu_make_recorders(gennc_sim *sim);
+// An instance's spikes in some steps of one window, which are counted from the clock.
+void cpu_record(const gennc_sim *sim, uint32_t batch, uint64_t first, uint64_t last);
 gennc_status cpu_hand_over_spikes(gennc_sim *sim);
 
 // flat_pass.c and row_pass.c. `clock` has the times that kernels read.

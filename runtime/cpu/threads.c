@@ -4,6 +4,7 @@
 //
 // OpenMP waits for every thread, and spins while it does. Beside other busy processes that made
 // short updates a hundred times slower.
+#include "../host_limits.h"
 #include "engine.h"
 
 #include <pthread.h>
@@ -63,6 +64,9 @@ static void take_if_offered(cpu_worker *worker) {
     if (worker->offer != expected ||
         !atomic_compare_exchange_strong(&worker->offer, &expected, SHARE_TAKEN))
         return;
+    // The caller has just written these, and each would be a wait of its own.
+    __builtin_prefetch(worker->context);
+    __builtin_prefetch(&worker->share.sim->tick);
     worker->task(&worker->share, worker->context);
     atomic_store_explicit(&worker->offer, SHARE_DONE, memory_order_release);
 }
@@ -98,7 +102,7 @@ static void *work(void *argument) {
     struct cpu_pool *pool = worker->share.engine->pool;
     (void)flush_denormals();
     while (worker->offer != WORKER_DISMISSED) {
-        await_call(pool, worker);
+        GENNC_PROFILE_AS(GENNC_WAITING, await_call(pool, worker));
         take_if_offered(worker);
     }
     return NULL;
@@ -121,12 +125,8 @@ static void start_workers(gennc_sim *sim, unsigned count) {
 
 gennc_status cpu_make_pool(gennc_sim *sim) {
     cpu_engine *engine = sim->engine;
-    cpu_set_t allowed;
     engine->threads_are_fixed = sim->threads > 0;
-    engine->cores = sim->threads > 0 ? sim->threads
-                    : sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                        ? (unsigned)CPU_COUNT(&allowed)
-                        : 1;
+    engine->cores = sim->threads > 0 ? sim->threads : gennc_host_cores("");
     const size_t bytes = sizeof(struct cpu_pool) + engine->cores * sizeof(cpu_worker);
     engine->pool = cpu_allocate(1, bytes, false);
     if (!engine->pool) return gennc_out_of_memory(sim, bytes, "threads");
@@ -167,7 +167,7 @@ gennc_status cpu_parallel(gennc_sim *sim, unsigned shares, cpu_task *task, void 
     restore_denormals(mode);
     for (const cpu_worker *worker = pool->workers; worker < end; worker++)
         for (unsigned waits = 0; worker->offer != SHARE_DONE; waits++)
-            pause_once(waits);
+            GENNC_PROFILE_AS(GENNC_WAITING, pause_once(waits));
 
     if (!engine->has_failed) return GENNC_OK;
     engine->has_failed = false;
@@ -183,14 +183,6 @@ void cpu_note_failure(cpu_engine *engine, gennc_fault fault, uint64_t order) {
         engine->has_failed = true;
     }
     pthread_mutex_unlock(&engine->pool->lock);
-}
-
-uint64_t cpu_share_begin(const cpu_share *share, uint64_t count) {
-    return count * share->index / share->count;
-}
-
-uint64_t cpu_share_end(const cpu_share *share, uint64_t count) {
-    return count * (share->index + 1) / share->count;
 }
 
 unsigned cpu_threads_for(const cpu_engine *engine, double cycles) {
