@@ -387,17 +387,17 @@ eprop_example = \
 	models/eprop/eprop.gdl \
 	models/eprop/idx.c \
 	models/eprop/idx.h
-
-# BENCH_OPTIONS=--help lists the options.
-time_workloads = $(or $(PYTHON),python3) -B $(srcdir)/models/benchmarks/time-workloads \
-	--gennc=gennc$(EXEEXT) --workloads standard matrices
 EXTRA_DIST += bootstrap CHANGELOG.md $(eprop_example) \
+	models/benchmarks/README.md \
 	models/benchmarks/bench \
 	models/benchmarks/read_memory.c \
 	models/benchmarks/time-reductions \
 	models/benchmarks/time-workloads \
 	models/benchmarks/varied
-time_workloads = $(srcdir)/models/benchmarks/time-workloads --gennc ./gennc$(EXEEXT)
+
+# BENCH_OPTIONS=--help lists the options.
+time_workloads = $(or $(PYTHON),python3) -B $(srcdir)/models/benchmarks/time-workloads \
+	--gennc=gennc$(EXEEXT) --workloads standard matrices
 
 .PHONY: bench bench-gpu bench-python
 bench: all

@@ -1,6 +1,7 @@
 """The standard workloads for Brian 2, as a standalone C++ program in single precision."""
 
 import math
+from collections.abc import Callable
 from itertools import accumulate
 from pathlib import Path
 
@@ -33,9 +34,11 @@ class Network:
         self.ranges = {name: slice(end - size, end) for name, size, end in ends}
         self.parts = [cells[indices] for indices in self.ranges.values()]
 
-    def connect(self, pre: NeuronGroup, post: NeuronGroup, p: float, **code: object) -> Synapses:
+    def connect(
+        self, pre: NeuronGroup, post: NeuronGroup, p: float | str, **code: object
+    ) -> Synapses:
         synapses = Synapses(pre, post, **code)
-        synapses.connect(p=p)
+        synapses.connect(j=f"k for k in sample(N_post, p={p})")
         self.network.add(synapses)
         return synapses
 
@@ -130,6 +133,24 @@ def traub_miles(job: Job) -> Network:
     return Network(cells, {"P": 4096})
 
 
+def connect_circuit(net: Network, post: int) -> None:
+    """Brian compiles six files for a set of synapses, so one set has all of a target's sources."""
+    incoming = [p for p in circuit.projections() if p.post == post]
+    sources, target = list(net.ranges.values()), net.parts[post]
+
+    def by_source(figure: Callable[[circuit.Projection], float]) -> str:
+        return " + ".join(
+            f"{figure(p)} * int(i >= {sources[p.pre].start} and i < {sources[p.pre].stop})"
+            for p in incoming
+        )
+
+    chance = by_source(lambda p: p.synapses / circuit.SIZES[p.pre] / len(target))
+    synapses = net.connect(net.cells, target, chance, model="g : 1", on_pre="I += g")
+    synapses.g = f"{by_source(lambda p: p.weight)} + ({by_source(lambda p: p.weight_sd)}) * randn()"
+    spread = f"clip(1 + 0.5 * randn(), 0, {circuit.LONGEST_DELAY})"
+    synapses.delay = f"({by_source(lambda p: p.delay)}) * {spread} * ms"
+
+
 def microcircuit(job: Job) -> Network:
     """Brian draws each pair once at most, so its probabilities give the same mean counts."""
     equations = """
@@ -141,15 +162,10 @@ def microcircuit(job: Job) -> Network:
     )
     cells.v = "-58 + 5 * randn()"
     net = Network(cells, {f"P_{i}": size for i, size in enumerate(circuit.SIZES)})
-    for part, hertz in zip(net.parts, circuit.BACKGROUND_RATES, strict=True):
+    for post, (part, hertz) in enumerate(zip(net.parts, circuit.BACKGROUND_RATES, strict=True)):
         code = poisson_count(hertz * 1e-4) + f"I += {circuit.WEIGHT} * arrivals"
         net.network.add(part.run_regularly(code))
-    for p in circuit.projections():
-        pre, post = net.parts[p.pre], net.parts[p.post]
-        chance = p.synapses / (len(pre) * len(post))
-        synapses = net.connect(pre, post, chance, model="g : 1", on_pre="I += g")
-        synapses.g = f"{p.weight} + {p.weight_sd} * randn()"
-        synapses.delay = f"clip({p.delay} * (1 + 0.5 * randn()), 0, {p.longest_delay}) * ms"
+        connect_circuit(net, post)
     return net
 
 

@@ -39,11 +39,10 @@ def brunel(job: Job) -> Populations:
     exc, inh = cells[:8000], cells[8000:]
     drive(cells, 20_000.0, 0.1)
     if job.defines.get("PLASTIC"):
-        # NEST's STDP takes a delay to be dendritic, so relays stand for the axons.
-        relays, stdp = nest.Create("parrot_neuron", len(exc)), "stdp_synapse_hom_hpc"
-        nest.Connect(exc, relays, "one_to_one", {"delay": 0.7})
-        nest.SetDefaults(stdp, {"lambda": 0.01, "alpha": 2.02, "Wmax": 0.3})
-        connect(relays, exc, 800, weight=0.1, delay=0.1, synapse_model=stdp)
+        # NEST sends a weight after its depression, not before. This makes up for that at 40 Hz.
+        scale, stdp = 1 / (1 - 0.0202 * 40 * 0.02), "stdp_synapse_hom_hpc"
+        nest.SetDefaults(stdp, {"lambda": 0.01, "alpha": 2.02, "Wmax": 0.3 * scale})
+        connect(exc, exc, 800, weight=0.1 * scale, synapse_model=stdp)
     else:
         connect(exc, exc, 800, weight=0.1)
     connect(exc, inh, 800, weight=0.1)

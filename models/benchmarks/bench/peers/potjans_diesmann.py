@@ -17,6 +17,7 @@ PROBABILITIES = (  # [post][pre]
     (0.0364, 0.001, 0.0034, 0.0005, 0.0277, 0.008, 0.0658, 0.1443),
 )
 WEIGHT = 0.0878  # nA
+LONGEST_DELAY = 2.86  # times the mean
 
 
 class Projection(NamedTuple):
@@ -29,7 +30,7 @@ class Projection(NamedTuple):
 
     @property
     def longest_delay(self) -> float:
-        return 2.86 * self.delay
+        return LONGEST_DELAY * self.delay
 
 
 def projections() -> Iterator[Projection]:
