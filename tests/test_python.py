@@ -18,7 +18,7 @@ neuron_model Cell {
     var int64_t wide = 0;
     var bool flag = false;
     array int table;
-    sim { V += GAIN * drive * (1 / divisor); }
+    sim { V += GAIN * drive * (int)(1 / divisor); }
     threshold_condition = V >= 3.0;
     reset { V = 0.0; }
 }
@@ -297,3 +297,9 @@ def test_cuda_gives_the_same(python):
             sim.update("measure")
             print(sim["Sum.sum"], sim.spikes("P"), sim.recording("P.V"))"""
     assert python("-c", program, "cuda", sanitized=True).stdout == python("-c", program, "c").stdout
+
+
+def test_the_compilers_warnings_are_issued(net):
+    net.write_text(NET + "const HALF = 1 / 2 * 1.0;")
+    with pytest.warns(gennc.ModelWarning, match="`1 / 2` divides integers"):
+        gennc.load(net).close()
