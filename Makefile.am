@@ -274,6 +274,7 @@ libcpu_a_SOURCES = \
 	runtime/cpu/routes.c \
 	runtime/cpu/rows.c \
 	runtime/cpu/step.c \
+	runtime/cpu/spread.c \
 	runtime/cpu/threads.c \
 	runtime/cpu/tuner.c \
 	runtime/cpu/tuner.h \

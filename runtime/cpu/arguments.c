@@ -20,6 +20,8 @@ static gennc_arg bound_value(const gennc_sim *sim, const gennc_binding *binding,
         return is_address
                    ? (gennc_arg){.pointer = input_address(sim, (uint32_t)binding->index, block)}
                    : (gennc_arg){.u = engine->input_stride};
+    if (state->spread && is_address)
+        return (gennc_arg){.pointer = cpu_spread_address(state, block)};
     if (state->woven)
         return is_address
                    ? (gennc_arg){.pointer = state->woven}

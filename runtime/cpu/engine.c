@@ -86,6 +86,7 @@ static gennc_status prepare(gennc_sim *sim) {
             GENNC_TRY(cpu_find_reach(sim, group));
         GENNC_TRY(cpu_index_columns(sim, group));
     }
+    GENNC_TRY(cpu_spread_variables(sim));
     cpu_bind_arguments(sim);
     cpu_list_routes(sim);
     GENNC_TRY(cpu_make_backlogs(sim));
@@ -119,6 +120,7 @@ static void destroy(gennc_sim *sim) {
     }
     for (uint32_t i = 0; engine->buffers && i < model->buffer_count; i++) {
         cpu_free(engine->buffers[i].memory);
+        cpu_free(engine->buffers[i].spread);
         cpu_free(engine->buffers[i].input_slot);
     }
     for (unsigned i = 0; engine->scratch && i < engine->cores; i++)
@@ -156,6 +158,7 @@ static gennc_status write_buffer(gennc_sim *sim, uint32_t index, const void *val
     GENNC_TRY(cpu_make_buffer(sim, index));
     memcpy(engine->buffers[index].memory, values,
            sim->buffers[index].elements * buffer->batches * gennc_type_bytes(buffer->type));
+    cpu_renew_spread(sim, index);
     cpu_projection *woven = woven_owner(sim, index);
     if (!woven) return GENNC_OK;
     engine->has_stale_rows = woven->is_stale = true;

@@ -108,6 +108,10 @@ typedef struct {
     void *memory;
     void *woven;          // for the first member's variables
     uint32_t *input_slot; // for an input: where each block keeps its slice
+    // What steps work on instead of `memory`, if anything: the same with a gap before each slice.
+    char *spread;
+    const uint32_t *slice;
+    uint64_t copied_at; // the tick at which the two last agreed
 } cpu_buffer;
 
 // Input that was worked out ahead of its tick, because the synapses were about to change.
@@ -260,6 +264,18 @@ bool cpu_shares_batch(const gennc_sim *sim, unsigned threads);
 // NULL if memory runs out.
 void *cpu_allocate_inputs(const gennc_sim *sim);
 
+// spread.c
+enum { CPU_GAP_BYTES = 2048 };
+gennc_status cpu_spread_variables(gennc_sim *sim);
+// Before a buffer's `memory` is read, and after it is written.
+void cpu_gather_spread(const gennc_sim *sim, uint32_t buffer);
+void cpu_renew_spread(const gennc_sim *sim, uint32_t buffer);
+
+// Where neuron 0 would be, for the block.
+static inline char *cpu_spread_address(const cpu_buffer *buffer, uint32_t block) {
+    return buffer->spread + (size_t)block * CPU_GAP_BYTES;
+}
+
 // rows.c
 gennc_status cpu_count_rows(gennc_sim *sim, uint32_t group);
 // Fails if a sample of a snippet's rows, or columns, shows that they cannot fit in memory.
@@ -284,6 +300,7 @@ void cpu_free_columns(gennc_columns *columns);
 
 // initialise.c
 // Makes the buffer, if that has not happened yet, with its constant or its initialiser's values.
+// Otherwise, brings it up to date.
 gennc_status cpu_make_buffer(gennc_sim *sim, uint32_t buffer_index);
 // The same values for some rows of one batch instance. False after a fault.
 bool cpu_initialise_rows(const gennc_sim *sim, uint32_t buffer, uint32_t first, uint32_t last,

@@ -78,6 +78,7 @@ gennc_status cpu_make_buffer(gennc_sim *sim, uint32_t buffer_index) {
     const gennc_buffer *buffer = &sim->model->buffers[buffer_index];
     const uint64_t count = sim->buffers[buffer_index].elements;
     const size_t bytes = count * gennc_type_bytes(buffer->type);
+    cpu_gather_spread(sim, buffer_index);
     if (engine->buffers[buffer_index].memory) return GENNC_OK;
     void *memory = engine->buffers[buffer_index].memory =
         cpu_allocate(count, buffer->batches * gennc_type_bytes(buffer->type), true);

@@ -149,6 +149,8 @@ static gennc_status cut_blocks(gennc_sim *sim, unsigned sharers) {
         blocks = (uint32_t)round_up(blocks * widest / most_slots + 1, sharers);
     }
     engine->block_count = blocks;
+    if (sharers > 1 && engine->input_stride > 0)
+        engine->input_stride += CPU_GAP_BYTES / engine->scalar_bytes;
     cpu_free(engine->args);
     CPU_NEW(sim, engine->args, (size_t)blocks * sim->model->binding_count, "arguments");
     engine->inputs = cpu_allocate_inputs(sim);
