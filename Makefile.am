@@ -140,6 +140,7 @@ libcompiler_a_SOURCES = \
 	src/ir/sink.c \
 	src/ir/size.c \
 	src/ir/storage.c \
+	src/ir/territories.c \
 	src/ir/state.c \
 	src/ir/strategy.c \
 	src/ir/strategy.h \
@@ -262,11 +263,14 @@ libcpu_a_SOURCES = \
 	runtime/cpu/digests.c \
 	runtime/cpu/engine.c \
 	runtime/cpu/engine.h \
+	runtime/cpu/exchange.c \
 	runtime/cpu/flat_pass.c \
 	runtime/cpu/forecast.c \
+	runtime/cpu/gather.c \
 	runtime/cpu/in_flight.c \
 	runtime/cpu/initialise.c \
 	runtime/cpu/memory.c \
+	runtime/cpu/own_rows.c \
 	runtime/cpu/partition.c \
 	runtime/cpu/row_pass.c \
 	runtime/cpu/procedural.c \
@@ -275,6 +279,7 @@ libcpu_a_SOURCES = \
 	runtime/cpu/rows.c \
 	runtime/cpu/step.c \
 	runtime/cpu/spread.c \
+	runtime/cpu/territory.h \
 	runtime/cpu/threads.c \
 	runtime/cpu/tuner.c \
 	runtime/cpu/tuner.h \

@@ -1,5 +1,5 @@
 // Kernels' arguments, which differ between blocks only in where the inputs lie.
-#include "engine.h"
+#include "territory.h"
 
 // Kernels index an input by neuron, so they get the address that neuron 0 would have.
 static void *input_address(const gennc_sim *sim, uint32_t buffer, uint32_t block) {
@@ -8,6 +8,16 @@ static void *input_address(const gennc_sim *sim, uint32_t buffer, uint32_t block
     const uintptr_t slot = (uintptr_t)engine->buffers[buffer].input_slot[block] - first;
     return (void *)((uintptr_t)cpu_block_inputs(sim, engine->inputs, block, 0) +
                     slot * engine->scalar_bytes);
+}
+
+// A dense row's element for a target is the row's start plus the target, on any rank.
+static gennc_arg divided_value(const gennc_sim *sim, uint32_t index, bool is_address) {
+    const gennc_buffer *buffer = &sim->model->buffers[index];
+    if (!is_address) return (gennc_arg){.u = cpu_stored_elements(sim, index)};
+    uintptr_t address = (uintptr_t)((const cpu_engine *)sim->engine)->buffers[index].memory;
+    if (sim->model->synapses[buffer->owner].storage == GENNC_ROWS_DENSE)
+        address -= cpu_own_targets(sim, (uint32_t)buffer->owner).begin * gennc_type_bytes(buffer->type);
+    return (gennc_arg){.pointer = (void *)address};
 }
 
 static gennc_arg bound_value(const gennc_sim *sim, const gennc_binding *binding, uint32_t block) {
@@ -27,6 +37,8 @@ static gennc_arg bound_value(const gennc_sim *sim, const gennc_binding *binding,
                    ? (gennc_arg){.pointer = state->woven}
                    : (gennc_arg){
                          .u = engine->projections[engine->groups[buffer->owner].projection].count};
+    if (state->memory && cpu_is_divided(sim, (uint32_t)binding->index))
+        return divided_value(sim, (uint32_t)binding->index, is_address);
     return is_address ? (gennc_arg){.pointer = state->memory} : gennc_bound_value(sim, binding);
 }
 
@@ -84,6 +96,14 @@ bool cpu_call_pass(const gennc_sim *sim, int32_t call, gennc_work *work) {
 }
 
 bool cpu_call_init(const gennc_sim *sim, int32_t call, gennc_work *work) {
-    const uint64_t order = work->lines ? work->lines[0] : work->pre + work->begin;
+    const uint64_t order = work->lines ? work->lines[0] : work->row_length ? work->pre : work->begin;
     return cpu_call_in_block(sim, call, 0, work) || note_fault(sim, work, order);
+}
+
+// A snippet that sets bits keeps to the rank's targets.
+bool cpu_call_snippet(const gennc_sim *sim, uint32_t group, gennc_work work) {
+    const cpu_reach targets = cpu_own_targets(sim, group);
+    work.first_post = targets.begin;
+    work.post_count = cpu_width(targets);
+    return cpu_call_init(sim, sim->model->synapses[group].build, &work);
 }

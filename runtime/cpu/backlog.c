@@ -1,6 +1,6 @@
 // Deferred synapse dynamics. A step only logs what the code reads of its neurons. Later, each tile
 // of synapses goes through all the logged steps while it is in the first cache.
-#include "engine.h"
+#include "territory.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -26,6 +26,7 @@ typedef struct cpu_backlog {
 
 static void cut_tiles(cpu_backlog *backlog) {
     const cpu_route *route = &backlog->route;
+    if (route->row_length == 0) return;
     size_t bytes = 0;
     for (uint32_t i = 0; i < route->stream_count; i++)
         bytes += route->streams[i].bytes;
@@ -144,8 +145,9 @@ static void run_tile(const gennc_sim *sim, const cpu_backlog *backlog, uint64_t 
     work.row_length = route->row_length;
     work.begin = tile / backlog->tiles_across * backlog->rows_in_tile;
     work.end = MIN(work.begin + backlog->rows_in_tile, route->row_count);
-    work.first_post = tile % backlog->tiles_across * backlog->posts_in_tile;
-    work.post_count = (uint32_t)MIN(backlog->posts_in_tile, route->row_length - work.first_post);
+    const uint32_t across = (uint32_t)(tile % backlog->tiles_across) * backlog->posts_in_tile;
+    work.first_post = route->cut[0] + across;
+    work.post_count = MIN(backlog->posts_in_tile, route->row_length - across);
     for (uint32_t step = 0; step < steps; step++, work.step++, work.tick++, work.steps_taken++) {
         if (steps > 1) fetch_next_tile(route, &work, step, steps);
         cpu_call_with(sim->model, call,
@@ -179,10 +181,27 @@ static void catch_up_share(const cpu_share *share, void *context) {
     }
 }
 
+// Each rank has logged its own neurons.
+static gennc_status fetch_logs(gennc_sim *sim, const cpu_backlog *backlog) {
+    const gennc_model *model = sim->model;
+    const gennc_binding *bindings = model->bindings + model->calls[backlog->plan->call].first_binding;
+    for (const cpu_log *log = backlog->logs; log < backlog->logs + backlog->plan->logged_count;
+         log++) {
+        if (!bindings[log->source->argument].is_of_source) continue;
+        const uint32_t neurons = model->populations[log->source->population].size;
+        const cpu_stripes first_step = {log->slots, neurons, log->value_bytes, model->batch_size,
+                                        neurons * log->value_bytes};
+        GENNC_TRY(cpu_fetch_stripes(sim, first_step, ((cpu_engine *)sim->engine)->steps_behind,
+                                    log->slot_bytes));
+    }
+    return GENNC_OK;
+}
+
 gennc_status cpu_catch_up(gennc_sim *sim) {
     cpu_engine *engine = sim->engine;
     for (uint32_t index = 0; engine->steps_behind > 0 && index < engine->backlog_count; index++) {
         cpu_backlog *backlog = &engine->backlogs[index];
+        if (engine->peers) GENNC_TRY(fetch_logs(sim, backlog));
         const double cycles = (double)sim->synapses[backlog->route.group].count *
                               sim->model->batch_size * engine->steps_behind / 4;
         GENNC_TRY(cpu_parallel(sim, cpu_threads_for(engine, cycles), catch_up_share, backlog));

@@ -46,7 +46,7 @@ gennc_status cpu_index_columns(gennc_sim *sim, uint32_t group) {
     cpu_lines rows = {state->rows.start, route.lengths ? route.targets : state->rows.post,
                       route.lengths, route.row_count, route.stride};
     const uint64_t room =
-        route.lengths ? (uint64_t)rows.count * rows.stride : sim->synapses[group].count;
+        route.lengths ? (uint64_t)rows.count * rows.stride : rows.start[rows.count];
     if (!state->columns.start) {
         CPU_NEW(sim, state->columns.start, (size_t)route.row_length + 1, synapses->name);
         CPU_NEW(sim, state->columns.pre, room, synapses->name);

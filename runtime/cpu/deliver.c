@@ -97,8 +97,8 @@ static inline bool add_stretch(cpu_round *round, const cpu_route *route, size_t 
 
 static bool load_arriving_rows(cpu_round *round, const cpu_route *route) {
     size_t first = round->stretch_count;
-    for (uint32_t block = 0; block < round->engine->block_count; block++) {
-        const uint32_t *list = cpu_arrivals(route, round->work, block);
+    for (uint32_t sender = 0; sender < round->engine->sender_count; sender++) {
+        const uint32_t *list = cpu_arrivals(route, round->work, sender);
         for (uint32_t i = 1; i <= list[0]; i++)
             if (!add_stretch(round, route, &first, row_in_part(route, round->part, list[i])))
                 return false;
@@ -120,11 +120,11 @@ static bool load_all_rows(cpu_round *round, const cpu_route *route) {
 // A column lies wholly in the part of its neuron.
 static bool load_columns(cpu_round *round, const cpu_route *route) {
     const uint64_t *start = route->columns->start;
-    const uint32_t *cut = route->cut + round->part, *slice = route->origin->slice;
+    const uint32_t *cut = route->cut + round->part, *senders = route->origin->senders;
     size_t first = round->stretch_count;
-    for (uint32_t block = 0; block < round->engine->block_count; block++) {
-        if (slice[block] >= cut[1] || slice[block + 1] <= cut[0]) continue;
-        const uint32_t *list = cpu_arrivals(route, round->work, block);
+    for (uint32_t sender = 0; sender < round->engine->sender_count; sender++) {
+        if (senders[sender] >= cut[1] || senders[sender + 1] <= cut[0]) continue;
+        const uint32_t *list = cpu_arrivals(route, round->work, sender);
         for (uint32_t i = 1; i <= list[0]; i++) {
             const uint32_t post = list[i];
             const gennc_stretch column =
@@ -175,16 +175,16 @@ static bool load_queue(cpu_round *round, const cpu_route *route) {
 
 static bool load_due_stretches(cpu_round *round, const cpu_route *route) {
     const cpu_projection *layout = route->layout;
-    const uint32_t blocks = round->engine->block_count;
-    for (uint32_t block = 0; block < blocks; block++) {
-        const uint32_t *list = cpu_arrivals(route, round->work, block);
+    const uint32_t blocks = round->engine->block_count, senders = round->engine->sender_count;
+    for (uint32_t sender = 0; sender < senders; sender++) {
+        const uint32_t *list = cpu_arrivals(route, round->work, sender);
         for (uint32_t i = 1; i <= list[0]; i++)
             gennc_prefetch(layout->segments[(size_t)list[i] * blocks + round->block],
                            layout->queue_mask / 2, sizeof(cpu_segment));
     }
     cpu_queue *queues = queues_of(round, layout);
-    for (uint32_t block = 0; block < blocks; block++) {
-        const uint32_t *list = cpu_arrivals(route, round->work, block);
+    for (uint32_t sender = 0; sender < senders; sender++) {
+        const uint32_t *list = cpu_arrivals(route, round->work, sender);
         for (uint32_t i = 1; i <= list[0]; i++) {
             if (enqueue_row(round, layout, queues, list[i])) continue;
             cpu_note_failure(round->sim->engine, (gennc_fault){0}, 0);

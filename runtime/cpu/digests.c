@@ -1,6 +1,6 @@
 // Digests rows, and their variables that are not kept in canonical order, by making them again a
 // few rows at a time.
-#include "engine.h"
+#include "territory.h"
 
 #define CYCLES_PER_SYNAPSE 20.0
 
@@ -27,10 +27,13 @@ static bool digest_chunk(const cpu_share *share, uint32_t index, uint32_t first,
         const gennc_buffer *buffer = &sim->model->buffers[variable];
         if (!is_unkept(share->engine, variable)) continue;
         if (!cpu_initialise_rows(sim, variable, first, last, links, values)) return false;
+        uint64_t sum = 0;
         for (uint32_t batch = 0; batch < buffer->batches; batch++)
-            add(&sim->buffers[variable].digest,
-                gennc_digest_values(buffer->type, values,
-                                    batch * sim->synapses[index].count + start[first], count));
+            for (uint32_t row = first; row < last; row++)
+                sum += gennc_digest_values(buffer->type,
+                                    (char *)values + (start[row] - start[first]) * gennc_type_bytes(buffer->type),
+                                    batch * sim->synapses[index].count + cpu_whole_place(group, row), start[row + 1] - start[row]);
+        add(&sim->buffers[variable].digest, sum);
     }
     return true;
 }
@@ -43,15 +46,19 @@ static void digest_share(const cpu_share *share, void *context) {
             return;
 }
 
-static void set_digests(gennc_sim *sim, uint32_t index, bool are_known) {
-    const cpu_group *group = &((const cpu_engine *)sim->engine)->groups[index];
+static gennc_status set_digests(gennc_sim *sim, uint32_t index, gennc_status status) {
+    const cpu_engine *engine = sim->engine;
+    const cpu_group *group = &engine->groups[index];
     for (uint32_t i = 0; i <= group->variable_count; i++) {
         const bool is_variable = i < group->variable_count;
         if (is_variable && !is_unkept(sim->engine, group->variables[i])) continue;
         gennc_digest *digest =
             is_variable ? &sim->buffers[group->variables[i]].digest : &sim->synapses[index].digest;
-        *digest = (gennc_digest){are_known ? digest->sum : 0, are_known};
+        if (!status && group->whole_start)
+            status = engine->peers->fold(sim, &digest->sum, 1, GENNC_UINT64, GENNC_SUM);
+        *digest = (gennc_digest){status ? 0 : digest->sum, !status};
     }
+    return status;
 }
 
 gennc_status cpu_digest_rows(gennc_sim *sim, uint32_t group) {
@@ -61,6 +68,5 @@ gennc_status cpu_digest_rows(gennc_sim *sim, uint32_t group) {
     const double cycles = (double)sim->synapses[group].count * CYCLES_PER_SYNAPSE;
     const gennc_status status = cpu_parallel(
         sim, is_serial ? 1 : cpu_threads_for(sim->engine, cycles), digest_share, &group);
-    set_digests(sim, group, status == GENNC_OK);
-    return status;
+    return set_digests(sim, group, status);
 }

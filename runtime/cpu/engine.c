@@ -1,6 +1,7 @@
 // The CPU back end's life: building, access from the API, and the end.
-#include "engine.h"
+#include "territory.h"
 
+#include <math.h>
 #include <string.h>
 
 static cpu_projection *woven_owner(const gennc_sim *sim, uint32_t index) {
@@ -36,6 +37,8 @@ static gennc_status make_tables(gennc_sim *sim) {
     cpu_engine *engine;
     CPU_NEW(sim, engine, 1, "tables");
     sim->engine = engine;
+    if (model->split == GENNC_SPLIT_NEURON && sim->ranks && sim->ranks->count > 1)
+        engine->peers = sim->ranks;
     GENNC_TRY(cpu_make_pool(sim));
     engine->block_count = 1;
     CPU_NEW(sim, engine->scratch, engine->cores, "tables");
@@ -73,6 +76,7 @@ static gennc_status create(gennc_sim *sim) {
     for (uint32_t group = 0; group < model->synapse_group_count; group++)
         GENNC_TRY(cpu_count_rows(sim, group));
     GENNC_TRY(cpu_partition(sim));
+    if (((cpu_engine *)sim->engine)->peers) GENNC_TRY(cpu_plan_exchanges(sim));
     cpu_bind_arguments(sim);
     return make_variables(sim);
 }
@@ -86,6 +90,7 @@ static gennc_status prepare(gennc_sim *sim) {
             GENNC_TRY(cpu_find_reach(sim, group));
         GENNC_TRY(cpu_index_columns(sim, group));
     }
+    cpu_number_synapses(sim);
     GENNC_TRY(cpu_spread_variables(sim));
     cpu_bind_arguments(sim);
     cpu_list_routes(sim);
@@ -99,6 +104,7 @@ static void destroy(gennc_sim *sim) {
     if (!engine) return;
     cpu_free_pool(engine->pool);
     cpu_free_backlogs(engine);
+    cpu_free_exchanges(engine);
     for (uint32_t i = 0; engine->projections && i < model->projection_count; i++) {
         cpu_free_layout(sim, i);
         cpu_free(engine->projections[i].cut);
@@ -109,13 +115,15 @@ static void destroy(gennc_sim *sim) {
         cpu_free(engine->groups[i].variables);
         cpu_free(engine->groups[i].reach);
         cpu_free_columns(&engine->groups[i].columns);
-        if (model->synapses[i].wiring == GENNC_EDGES) continue;
+        cpu_free(engine->groups[i].whole_start);
+        cpu_free(engine->groups[i].skipped);
+        if (model->synapses[i].wiring == GENNC_EDGES && !engine->peers) continue;
         cpu_free(engine->groups[i].rows.start);
         cpu_free(engine->groups[i].rows.post);
         cpu_free(engine->groups[i].rows.entry);
     }
     for (uint32_t i = 0; engine->populations && i < model->population_count; i++) {
-        cpu_free(engine->populations[i].slice);
+        cpu_free(engine->populations[i].senders);
         cpu_free(engine->populations[i].spikes);
     }
     for (uint32_t i = 0; engine->buffers && i < model->buffer_count; i++) {
@@ -145,10 +153,12 @@ static gennc_status read_buffer(gennc_sim *sim, uint32_t index, uint64_t first, 
     if (sim->model->buffers[index].extent == GENNC_INPUT)
         return cpu_read_input(sim, index, first, count, values);
     GENNC_TRY(cpu_make_buffer(sim, index));
+    if (cpu_is_divided(sim, index)) return cpu_gather_divided(sim, index, first, count, values);
+    GENNC_TRY(cpu_fetch_buffer(sim, index));
     const size_t bytes = gennc_type_bytes(sim->model->buffers[index].type);
     memcpy(values, (const char *)((cpu_engine *)sim->engine)->buffers[index].memory + first * bytes,
            count * bytes);
-    return GENNC_OK;
+    return cpu_holds_own_samples(sim, index) ? cpu_merge(sim, values, count * bytes) : GENNC_OK;
 }
 
 static gennc_status write_buffer(gennc_sim *sim, uint32_t index, const void *values) {
@@ -156,8 +166,12 @@ static gennc_status write_buffer(gennc_sim *sim, uint32_t index, const void *val
     const gennc_buffer *buffer = &sim->model->buffers[index];
     if (buffer->extent == GENNC_INPUT) return cpu_write_input(sim, index, values);
     GENNC_TRY(cpu_make_buffer(sim, index));
-    memcpy(engine->buffers[index].memory, values,
+    if (cpu_is_divided(sim, index))
+        cpu_keep_own_part(sim, index, values);
+    else
+        memcpy(engine->buffers[index].memory, values,
            sim->buffers[index].elements * buffer->batches * gennc_type_bytes(buffer->type));
+    engine->buffers[index].lacks_others = false;
     cpu_renew_spread(sim, index);
     cpu_projection *woven = woven_owner(sim, index);
     if (!woven) return GENNC_OK;
@@ -178,9 +192,12 @@ static gennc_status find_extremes(gennc_sim *sim, uint32_t index, double *least,
     GENNC_TRY(cpu_make_buffer(sim, index));
     const gennc_buffer *buffer = &sim->model->buffers[index];
     const void *values = ((const cpu_engine *)sim->engine)->buffers[index].memory;
-    gennc_find_extremes_of(buffer->type, values, sim->buffers[index].elements * buffer->batches,
-                           least, greatest);
-    return GENNC_OK;
+    GENNC_TRY(cpu_fetch_buffer(sim, index));
+    const uint64_t count = cpu_stored_elements(sim, index) * buffer->batches;
+    *least = INFINITY;
+    *greatest = -INFINITY;
+    if (count > 0) gennc_find_extremes_of(buffer->type, values, count, least, greatest);
+    return cpu_is_divided(sim, index) ? cpu_gather_extremes(sim, least, greatest) : GENNC_OK;
 }
 
 const gennc_backend gennc_cpu_backend = {
@@ -194,7 +211,7 @@ const gennc_backend gennc_cpu_backend = {
     .read = read_buffer,
     .write = write_buffer,
     .resize = resize_buffer,
-    .read_rows = cpu_read_rows,
+    .read_rows = cpu_gather_rows,
     .extremes = find_extremes,
     .list_in_flight = cpu_list_in_flight,
     .put_in_flight = cpu_put_in_flight,

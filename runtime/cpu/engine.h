@@ -22,11 +22,12 @@ typedef struct {
 
 typedef struct {
     uint32_t *slice; // where each block's neurons begin, and the last one's end
-    // [list][batch][slot][block]: a count, then that many neurons. Tick k is in slot k & slot_mask.
+    // The same for all who fire: among ranks, the blocks lie between lower ranks and higher ones.
+    uint32_t *senders;
+    // [list][batch][slot][sender]: a count, and that many neurons. Tick k is in slot k & slot_mask.
     uint32_t *spikes;
     size_t slot_words, list_words;
     uint32_t slot_mask;
-
 } cpu_population;
 
 // The synapses of a row that share a block and a dendritic delay.
@@ -61,7 +62,7 @@ typedef struct {
     size_t bytes, batch_stride;
 } cpu_stream;
 
-// The range of a row's targets.
+// A range of neurons, such as a row's targets.
 typedef struct {
     uint32_t begin, end;
 } cpu_reach;
@@ -97,6 +98,8 @@ typedef struct {
 
 typedef struct {
     gennc_rows rows;       // `post` is NULL where rows are made again when needed
+    uint64_t *whole_start; // of the rows, if `rows` has only this rank's parts of them
+    uint32_t *skipped;     // synapses of each row that lower ranks have
     gennc_columns columns; // if some route goes along them
     bool has_stale_columns;
     cpu_reach *reach; // of diagonal rows
@@ -112,6 +115,7 @@ typedef struct {
     char *spread;
     const uint32_t *slice;
     uint64_t copied_at; // the tick at which the two last agreed
+    bool lacks_others;  // other ranks have changed their neurons' values
 } cpu_buffer;
 
 // Input that was worked out ahead of its tick, because the synapses were about to change.
@@ -123,6 +127,8 @@ typedef struct cpu_spill {
 
 typedef struct {
     struct cpu_pool *pool;
+    const gennc_ranks *peers; // NULL unless other ranks have some of the neurons
+    struct cpu_exchanges *exchanges;
     struct cpu_backlog *backlogs; // one for each deferred route
     uint32_t backlog_count, steps_behind;
     cpu_buffer *buffers;
@@ -140,7 +146,7 @@ typedef struct {
     bool is_split;                     // whether all synapses must finish before any neuron starts
     uint64_t made_capacity; // synapses that are made at once; 0 if no route makes its rows
     uint32_t *workshops;    // where each thread makes them
-    uint32_t block_count;
+    uint32_t block_count, sender_count;
     uint32_t window; // steps within which no spike reaches another neuron
     double step_cost;
 
@@ -170,17 +176,21 @@ typedef struct {
 } cpu_share;
 
 // Each list starts a cache line, since another thread writes the next one.
-static inline size_t cpu_list_offset(const cpu_population *population, uint32_t block) {
-    return (((size_t)population->slice[block] + CPU_LINE_WORDS - 1) / CPU_LINE_WORDS + block) *
+static inline size_t cpu_list_offset(const cpu_population *population, uint32_t sender) {
+    return (((size_t)population->senders[sender] + CPU_LINE_WORDS - 1) / CPU_LINE_WORDS + sender) *
            CPU_LINE_WORDS;
 }
 
+static inline uint32_t cpu_sender_of(const cpu_engine *engine, uint32_t block) {
+    return block + (engine->peers != NULL);
+}
+
 static inline uint32_t *cpu_spike_list(const cpu_population *population, uint32_t list,
-                                       uint32_t batch, uint64_t tick, uint32_t block) {
+                                       uint32_t batch, uint64_t tick, uint32_t sender) {
     const size_t slot =
         (size_t)batch * (population->slot_mask + 1) + (tick & population->slot_mask);
     return population->spikes + list * population->list_words + slot * population->slot_words +
-           cpu_list_offset(population, block);
+           cpu_list_offset(population, sender);
 }
 
 // The runtime is built for any x86-64, where __builtin_prefetch would only ask to read.
@@ -234,6 +244,7 @@ void *cpu_block_inputs(const gennc_sim *sim, void *inputs, uint32_t block, uint3
 // Each of these is false after a fault.
 bool cpu_call_pass(const gennc_sim *sim, int32_t call, gennc_work *work);
 bool cpu_call_init(const gennc_sim *sim, int32_t call, gennc_work *work);
+bool cpu_call_snippet(const gennc_sim *sim, uint32_t group, gennc_work work);
 bool cpu_note_step_fault(const gennc_sim *sim, uint32_t block, gennc_work *work);
 
 static inline bool cpu_call_with(const gennc_model *model, int32_t index, const gennc_arg *args,
@@ -285,7 +296,10 @@ bool cpu_make_listed_rows(const gennc_sim *sim, uint32_t group, const uint32_t *
                           uint32_t count, cpu_links links);
 bool cpu_make_rows(const gennc_sim *sim, uint32_t group, uint32_t first, uint32_t last,
                    cpu_links links);
-// The same into the share's scratch memory. Dense rows need none.
+// From the snippet, which makes rows as long as `start` says.
+bool cpu_make_lines(const gennc_sim *sim, uint32_t group, const uint64_t *start, uint32_t first,
+                    uint32_t last, cpu_links links);
+// As cpu_make_rows, into the share's scratch memory. Dense rows need none.
 bool cpu_borrow_rows(const cpu_share *share, uint32_t group, uint32_t first, uint32_t last,
                      cpu_links *links);
 gennc_status cpu_read_rows(gennc_sim *sim, uint32_t group, gennc_rows rows);
@@ -334,9 +348,9 @@ static inline void cpu_aim_at_part(gennc_work *work, const cpu_route *route, uin
 
 // Before the first spike could arrive, this wraps round to a slot that is still empty.
 static inline const uint32_t *cpu_arrivals(const cpu_route *route, const gennc_work *work,
-                                           uint32_t source_block) {
+                                           uint32_t sender) {
     return cpu_spike_list(route->origin, route->list, work->batch, work->tick - 1 - route->delay,
-                          source_block);
+                          sender);
 }
 
 // procedural.c

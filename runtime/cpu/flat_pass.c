@@ -1,7 +1,7 @@
 // A pass over a flat list of elements. It is cut into tiles whose size depends on its shape alone,
 // and partial results are folded in the order of the tiles, so a reduction is the same on any
 // number of threads.
-#include "engine.h"
+#include "territory.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -15,6 +15,7 @@ typedef struct {
     uint32_t batches, instances; // in all, and in an item
     bool has_columns;            // results for each element, along the batch
     bool has_partials;           // results that no item can finish
+    uint64_t first;              // of the rank's elements
     gennc_work clock;
 } cpu_tiling;
 
@@ -31,6 +32,11 @@ static cpu_tiling cut(const gennc_sim *sim, const gennc_pass *pass) {
     const uint32_t batches = pass->is_one_list ? 1 : pass->batches;
     cpu_tiling tiling = {pass, gennc_pass_elements(sim, pass) * (pass->batches / batches),
                          .batches = batches};
+    if (pass->is_shared_out) {
+        const cpu_reach own = cpu_territory(sim, (uint32_t)pass->elements);
+        tiling.first = own.begin;
+        tiling.elements = cpu_width(own);
+    }
     bool has_rows = false, has_whole = false;
     for (const gennc_reduction *reduction = pass->reductions;
          reduction < pass->reductions + pass->reduction_count; reduction++) {
@@ -116,8 +122,8 @@ static void fold_tiles(const gennc_sim *sim, const cpu_tiling *tiling, const gen
 static bool run_tile(const gennc_sim *sim, const cpu_tiling *tiling, uint64_t tile,
                      gennc_arg *partials, gennc_work *work) {
     const uint32_t count = tiling->pass->reduction_count;
-    work->begin = tile * tiling->tile;
-    work->end = MIN(work->begin + tiling->tile, tiling->elements);
+    work->begin = tiling->first + tile * tiling->tile;
+    work->end = MIN(work->begin + tiling->tile, tiling->first + tiling->elements);
     work->partials = tiling->has_partials ? partials + tile * count : NULL;
     work->partial_stride = tiling->tiles * count;
     return cpu_call_pass(sim, tiling->pass->call, work);

@@ -1,6 +1,6 @@
 // Hands spikes and input that are on their way to a checkpoint, and takes them back, in forms that
 // know nothing of blocks.
-#include "engine.h"
+#include "territory.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -8,20 +8,26 @@
 typedef enum { READ, WRITE, ADD } cpu_transfer;
 
 // Between `flat`, which has `count` values of an input from `first` on, and the blocks of `inputs`.
+// Other ranks' neurons read as zero.
 static void transfer(const gennc_sim *sim, uint32_t index, void *inputs, uint64_t first,
                      uint64_t count, char *flat, cpu_transfer way) {
     const cpu_engine *engine = sim->engine;
     const gennc_buffer *input = &sim->model->buffers[index];
-    const uint32_t *slice = engine->populations[input->owner].slice;
+    const uint32_t *senders = engine->populations[input->owner].senders;
     const size_t bytes = engine->scalar_bytes;
     for (uint64_t at = first, part; at < first + count; at += part, flat += part * bytes) {
         const uint64_t neuron = at % input->elements;
-        uint32_t block = 0;
-        while (slice[block + 1] <= neuron)
-            block++;
-        part = MIN(first + count - at, slice[block + 1] - neuron);
+        uint32_t sender = 0;
+        while (senders[sender + 1] <= neuron)
+            sender++;
+        part = MIN(first + count - at, senders[sender + 1] - neuron);
+        const uint32_t block = sender - cpu_sender_of(engine, 0);
+        if (block >= engine->block_count) {
+            if (way == READ) memset(flat, 0, part * bytes);
+            continue;
+        }
         char *own = cpu_block_inputs(sim, inputs, block, (uint32_t)(at / input->elements));
-        own += (engine->buffers[index].input_slot[block] + neuron - slice[block]) * bytes;
+        own += (engine->buffers[index].input_slot[block] + neuron - senders[sender]) * bytes;
         if (way == ADD)
             gennc_add_input(input->type, own, flat, part);
         else
@@ -36,7 +42,7 @@ static uint64_t input_count(const gennc_sim *sim, uint32_t index) {
 gennc_status cpu_read_input(gennc_sim *sim, uint32_t index, uint64_t first, uint64_t count,
                             void *values) {
     transfer(sim, index, ((cpu_engine *)sim->engine)->inputs, first, count, values, READ);
-    return GENNC_OK;
+    return cpu_merge(sim, values, count * ((cpu_engine *)sim->engine)->scalar_bytes);
 }
 
 gennc_status cpu_write_input(gennc_sim *sim, uint32_t index, const void *values) {
@@ -71,9 +77,9 @@ static gennc_status list_fired(cpu_listing *listing, gennc_parcel parcel) {
     uint64_t *bits = listing->scratch.bytes;
     parcel.values = bits;
     for (uint32_t batch = 0; batch < sim->model->batch_size; batch++, bits += words) {
-        for (uint32_t block = 0; block < engine->block_count; block++) {
+        for (uint32_t sender = 0; sender < engine->sender_count; sender++) {
             const uint32_t *spikes = cpu_spike_list(&engine->populations[parcel.owner], parcel.list,
-                                                    batch, sim->tick - parcel.ticks, block);
+                                                    batch, sim->tick - parcel.ticks, sender);
             gennc_set_spike_bits(bits, spikes + 1, spikes[0]);
         }
     }
@@ -86,11 +92,11 @@ static gennc_status put_fired(gennc_sim *sim, const gennc_parcel *parcel) {
     const cpu_population *population = &engine->populations[parcel->owner];
     const uint64_t *bits = parcel->values;
     for (uint32_t batch = 0; batch < sim->model->batch_size; batch++) {
-        for (uint32_t block = 0; block < engine->block_count; block++) {
+        for (uint32_t sender = 0; sender < engine->sender_count; sender++) {
             uint32_t *spikes =
-                cpu_spike_list(population, parcel->list, batch, sim->tick - parcel->ticks, block);
-            spikes[0] = gennc_list_spike_bits(bits, population->slice[block],
-                                              population->slice[block + 1], spikes + 1);
+                cpu_spike_list(population, parcel->list, batch, sim->tick - parcel->ticks, sender);
+            spikes[0] = gennc_list_spike_bits(bits, population->senders[sender],
+                                              population->senders[sender + 1], spikes + 1);
         }
         bits += words_of(sim, parcel->owner);
     }
@@ -127,6 +133,7 @@ static gennc_status list_arrived(cpu_listing *listing, uint32_t index) {
             gennc_set_spike_bits(bits + (age * batches + batch) * words, &stretch->neuron, 1);
         }
     }
+    GENNC_TRY(cpu_merge_bits(listing->sim, bits, slots * batches * words));
     for (uint32_t age = 1; age < slots; age++)
         listing->visit(listing->context, &(gennc_parcel){GENNC_ARRIVED, index, .ticks = age,
                                                          bits + age * batches * words});
@@ -175,6 +182,7 @@ static gennc_status list_inputs(cpu_listing *listing, gennc_parcel parcel, void 
         const uint64_t count = input_count(sim, input);
         GENNC_TRY(reserve_zeros(listing, count * engine->scalar_bytes));
         transfer(sim, input, inputs, 0, count, listing->scratch.bytes, READ);
+        GENNC_TRY(cpu_merge(listing->sim, listing->scratch.bytes, count * engine->scalar_bytes));
         parcel.values = listing->scratch.bytes;
         listing->visit(listing->context, &parcel);
         GENNC_TRY(reserve_zeros(listing, count * engine->scalar_bytes));
@@ -187,19 +195,22 @@ static gennc_status list_inputs(cpu_listing *listing, gennc_parcel parcel, void 
 static gennc_status list_inputs_due(cpu_listing *listing, uint32_t ticks, void *inputs) {
     gennc_sim *sim = listing->sim;
     const cpu_engine *engine = sim->engine;
+    uint64_t is_spilled = false, is_due = false;
     for (const cpu_spill *spill = engine->spills; spill; spill = spill->next) {
         if (spill->tick != sim->tick + ticks) continue;
         memcpy(inputs, spill->inputs,
                (size_t)engine->block_count * sim->model->batch_size * engine->input_stride *
                    engine->scalar_bytes);
-        GENNC_TRY(list_inputs(listing, (gennc_parcel){GENNC_DUE, .ticks = ticks}, inputs));
+        is_spilled = true;
     }
-    bool is_due = false;
+    GENNC_TRY(cpu_agree_on_greatest(sim, &is_spilled));
+    if (is_spilled) GENNC_TRY(list_inputs(listing, (gennc_parcel){GENNC_DUE, .ticks = ticks}, inputs));
     for (uint32_t i = 0; i < sim->model->projection_count; i++) {
         if (!cpu_has_queued(sim, &engine->projections[i], sim->tick + ticks)) continue;
         cpu_foresee(sim, i, sim->tick + ticks, inputs);
         is_due = true;
     }
+    GENNC_TRY(cpu_agree_on_greatest(sim, &is_due));
     return is_due ? list_inputs(listing, (gennc_parcel){GENNC_FORESEEN, .ticks = ticks}, inputs)
                   : GENNC_OK;
 }
@@ -215,6 +226,7 @@ static gennc_status list_queued(cpu_listing *listing) {
         horizon = MAX(horizon, engine->projections[i].queue_mask);
         GENNC_TRY(list_arrived(listing, i));
     }
+    GENNC_TRY(cpu_agree_on_greatest(sim, &horizon));
     if (horizon == 0) return GENNC_OK;
     void *inputs = cpu_allocate_inputs(sim);
     gennc_status status =

@@ -1,5 +1,5 @@
 // Makes buffers and gives them their first values.
-#include "engine.h"
+#include "territory.h"
 
 #include <string.h>
 
@@ -25,19 +25,23 @@ static void fill_constant(const gennc_buffer *buffer, void *values, size_t count
 bool cpu_initialise_rows(const gennc_sim *sim, uint32_t index, uint32_t first, uint32_t last,
                          cpu_links links, void *values) {
     const gennc_buffer *buffer = &sim->model->buffers[index];
-    const uint64_t *start = ((const cpu_engine *)sim->engine)->groups[buffer->owner].rows.start;
+    const cpu_group *group = &((const cpu_engine *)sim->engine)->groups[buffer->owner];
+    const uint64_t *start = group->rows.start, *whole = group->whole_start ? group->whole_start : start;
     if (buffer->source.origin != GENNC_FROM_KERNEL) {
         fill_constant(buffer, values, start[last] - start[first]);
         return true;
     }
     gennc_work work = {0};
     for (work.pre = first; work.pre < last; work.pre++) {
-        const uint64_t offset = start[work.pre] - start[first];
-        work.end = start[work.pre + 1] - start[work.pre];
+        // Elements count along the whole row, of which the rank may have only a part.
+        work.row_length = (uint32_t)(whole[work.pre + 1] - whole[work.pre]);
+        work.begin = cpu_whole_place(group, work.pre) - whole[work.pre];
+        work.end = work.begin + (start[work.pre + 1] - start[work.pre]);
+        const uint64_t offset = start[work.pre] - start[first] - work.begin;
         const cpu_links row = cpu_links_from(links, (ptrdiff_t)offset);
         work.others = row.other;
         work.entries = row.entry;
-        work.out = (char *)values + offset * gennc_type_bytes(buffer->type);
+        work.out = (void *)((uintptr_t)values + offset * gennc_type_bytes(buffer->type));
         if (!cpu_call_init(sim, buffer->source.call, &work)) return false;
     }
     return true;
@@ -76,7 +80,7 @@ static void initialise_neurons(const cpu_share *share, void *context) {
 gennc_status cpu_make_buffer(gennc_sim *sim, uint32_t buffer_index) {
     cpu_engine *engine = sim->engine;
     const gennc_buffer *buffer = &sim->model->buffers[buffer_index];
-    const uint64_t count = sim->buffers[buffer_index].elements;
+    const uint64_t count = cpu_stored_elements(sim, buffer_index);
     const size_t bytes = count * gennc_type_bytes(buffer->type);
     cpu_gather_spread(sim, buffer_index);
     if (engine->buffers[buffer_index].memory) return GENNC_OK;

@@ -1,5 +1,5 @@
 // Chooses the number of threads, cuts the populations into blocks, and makes what each block owns.
-#include "engine.h"
+#include "territory.h"
 
 #include <sys/param.h>
 
@@ -58,7 +58,7 @@ static unsigned choose_threads(gennc_sim *sim) {
     const gennc_update_group *fused =
         model->fuses_after_step ? &model->update_groups[model->after_step] : NULL;
     const bool instances_run_apart =
-        model->batch_size > 1 && (fused || model->after_step == GENNC_NONE);
+        model->batch_size > 1 && !engine->peers && (fused || model->after_step == GENNC_NONE);
     const uint32_t steps_between_waits = instances_run_apart ? LONGEST_WINDOW : engine->window;
     if (instances_run_apart && fused)
         engine->step_cost +=
@@ -66,7 +66,7 @@ static unsigned choose_threads(gennc_sim *sim) {
     sim->threads =
         engine->is_serial ? 1 : cpu_threads_for(engine, engine->step_cost * steps_between_waits);
     engine->tuner = cpu_start_tuner(sim->threads);
-    engine->by_batch = cpu_shares_batch(sim, sim->threads);
+    engine->by_batch = !engine->peers && cpu_shares_batch(sim, sim->threads);
     // A lone instance may have passes that are worth threads, though its step is not.
     engine->in_step = engine->by_batch && instances_run_apart ? fused : NULL;
     return engine->by_batch ? 1 : sim->threads;
@@ -75,18 +75,23 @@ static unsigned choose_threads(gennc_sim *sim) {
 // The blocks that get a spare grain take turns, so that many small populations spread evenly.
 static gennc_status cut_slices(gennc_sim *sim, uint32_t blocks) {
     cpu_engine *engine = sim->engine;
+    engine->sender_count = engine->peers ? blocks + 2 : blocks;
     uint32_t turn = 0;
     for (uint32_t i = 0; i < sim->model->population_count; i++) {
         const uint32_t size = sim->model->populations[i].size;
-        const uint32_t grains = (uint32_t)(round_up(size, CPU_GRAIN) / CPU_GRAIN),
+        const cpu_reach territory = cpu_territory(sim, size);
+        const uint32_t grains = (uint32_t)(round_up(cpu_width(territory), CPU_GRAIN) / CPU_GRAIN),
                        spare = grains % blocks;
         cpu_population *population = &engine->populations[i];
-        cpu_free(population->slice);
-        CPU_NEW(sim, population->slice, blocks + 1, "slices");
+        cpu_free(population->senders);
+        CPU_NEW(sim, population->senders, engine->sender_count + 1, "slices");
+        population->senders[engine->sender_count] = size;
+        population->slice = population->senders + cpu_sender_of(engine, 0);
+        population->slice[0] = territory.begin;
         for (uint32_t block = 0; block < blocks; block++) {
             const uint32_t own = grains / blocks + ((block + blocks - turn) % blocks < spare);
             const uint32_t end = population->slice[block] + own * CPU_GRAIN;
-            population->slice[block + 1] = end < size ? end : size;
+            population->slice[block + 1] = MIN(end, territory.end);
         }
         turn = (turn + spare) % blocks;
     }
@@ -175,7 +180,7 @@ static gennc_status make_spike_lists(gennc_sim *sim) {
         cpu_population *population = &engine->populations[i];
         while (population->slot_mask + 1 < engine->window)
             population->slot_mask = 2 * population->slot_mask + 1;
-        population->slot_words = cpu_list_offset(population, engine->block_count);
+        population->slot_words = cpu_list_offset(population, engine->sender_count);
         const size_t slots = (size_t)model->batch_size * (population->slot_mask + 1);
         const size_t lists = slots * model->populations[i].lists;
         population->list_words = slots * population->slot_words;
@@ -198,8 +203,9 @@ static gennc_status cut_parts(gennc_sim *sim) {
             group->part_size ? (targets - 1) / group->part_size + 1 : engine->block_count;
         if (!group->part_size) continue;
         CPU_NEW(sim, layout->cut, layout->part_count + 1, "slices");
+        const cpu_reach own = cpu_territory(sim, targets);
         for (uint32_t part = 0; part <= layout->part_count; part++)
-            layout->cut[part] = MIN(part * group->part_size, targets);
+            layout->cut[part] = MIN(MAX(part * group->part_size, own.begin), own.end);
     }
     return GENNC_OK;
 }

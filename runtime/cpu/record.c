@@ -30,9 +30,9 @@ void cpu_record(const gennc_sim *sim, uint32_t batch, uint64_t first, uint64_t l
         for (uint64_t done = first; done < last; done++) {
             const uint64_t row = (engine->record_count + done) * model->batch_size + batch;
             uint64_t *bits = engine->recorded[index] + row * gennc_spike_words(population->size);
-            for (uint32_t block = 0; block < engine->block_count; block++) {
+            for (uint32_t sender = 0; sender < engine->sender_count; sender++) {
                 const uint32_t *spikes =
-                    cpu_spike_list(state, recording->list, batch, sim->tick + done, block);
+                    cpu_spike_list(state, recording->list, batch, sim->tick + done, sender);
                 gennc_set_spike_bits(bits, spikes + 1, spikes[0]);
             }
         }

@@ -1,5 +1,5 @@
 // Gathers what a step needs to know of each route.
-#include "engine.h"
+#include "territory.h"
 
 cpu_route cpu_rows_of(const gennc_sim *sim, uint32_t group) {
     const gennc_model *model = sim->model;
@@ -15,8 +15,11 @@ cpu_route cpu_rows_of(const gennc_sim *sim, uint32_t group) {
                        .row_count = model->populations[synapses->source].size,
                        .row_length = model->populations[synapses->target].size,
                        .stride = synapses->diagonals};
+    const cpu_reach own = cpu_own_targets(sim, group);
+    if (synapses->storage <= GENNC_ROWS_BITS) route.row_length = cpu_width(own);
+    // Kernels find a bit by its target, so they get the address that target 0 would have.
     if (synapses->storage == GENNC_ROWS_BITS)
-        route.targets = engine->buffers[synapses->bits].memory;
+        route.targets = (void *)((uintptr_t)engine->buffers[synapses->bits].memory - own.begin / 8);
     if (synapses->storage == GENNC_ROWS_PADDED) {
         route.targets = engine->buffers[synapses->posts].memory;
         route.lengths = engine->buffers[synapses->row_lengths].memory;
@@ -46,7 +49,7 @@ static void list_streams(const gennc_sim *sim, cpu_route *route) {
         if (binding->kind != GENNC_BIND_ADDRESS) continue;
         const gennc_buffer *buffer = &model->buffers[binding->index];
         const uint64_t count =
-            route->layout->is_woven ? route->layout->count : sim->buffers[binding->index].elements;
+            route->layout->is_woven ? route->layout->count : cpu_stored_elements(sim, (uint32_t)binding->index);
         if (buffer->extent == GENNC_PER_SYNAPSE)
             add_stream(route, ((const cpu_engine *)sim->engine)->args[i].pointer,
                        gennc_type_bytes(buffer->type), buffer->batches > 1 ? count : 0);
@@ -84,7 +87,9 @@ void cpu_list_routes(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     cpu_engine *engine = sim->engine;
     engine->route_count = 0;
-    for (uint32_t i = 0; i < model->route_count; i++)
-        if (gennc_route_can_run(model, &model->routes[i]) && !model->routes[i].is_deferred)
-            engine->routes[engine->route_count++] = cpu_route_of(sim, &model->routes[i]);
+    for (uint32_t i = 0; i < model->route_count; i++) {
+        if (!gennc_route_can_run(model, &model->routes[i]) || model->routes[i].is_deferred) continue;
+        const cpu_route route = cpu_route_of(sim, &model->routes[i]);
+        if (route.row_length > 0) engine->routes[engine->route_count++] = route;
+    }
 }

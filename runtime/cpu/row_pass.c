@@ -1,6 +1,6 @@
 // A pass along a group's rows. The compiler has cut it into parts, each with partial results of its
 // own, so that it does not matter which thread takes which.
-#include "engine.h"
+#include "territory.h"
 
 #include <sys/param.h>
 
@@ -53,10 +53,13 @@ static bool walk_part(const cpu_share *share, const cpu_walk *walk, uint32_t par
     const cpu_route *rows = &walk->rows;
     const uint32_t at_once = rows->storage == GENNC_ROWS_MADE ? CPU_CHUNK_ROWS : MOST_ROWS;
     cpu_aim_at_part(&work, rows, part);
-    work.first_post = pass->cuts_columns ? part * GENNC_COLUMNS_IN_PART : 0;
-    work.post_count = pass->cuts_columns
-                          ? MIN(GENNC_COLUMNS_IN_PART, rows->row_length - (uint32_t)work.first_post)
-                          : rows->row_length;
+    cpu_reach targets = cpu_own_targets(share->sim, rows->group);
+    if (pass->cuts_columns)
+        targets = (cpu_reach){MAX(targets.begin, part * GENNC_COLUMNS_IN_PART),
+                              MIN(targets.end, (part + 1) * GENNC_COLUMNS_IN_PART)};
+    if (targets.begin >= targets.end) return true;
+    work.first_post = targets.begin;
+    work.post_count = cpu_width(targets);
     const cpu_share own = {.index = pass->cuts_columns ? 0 : part,
                            .count = pass->cuts_columns ? 1 : pass->parts};
     const uint32_t end = (uint32_t)cpu_share_end(&own, rows->row_count);

@@ -1,6 +1,6 @@
 // Sparse rows in canonical order. A snippet's rows depend on the seed alone, so they are counted
 // once and then made again, a few at a time, wherever they are needed.
-#include "engine.h"
+#include "territory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +24,7 @@ uint32_t cpu_chunk_end(uint32_t first, uint32_t rows) {
 typedef struct {
     uint32_t group, count;
     gennc_rows lines;
+    cpu_reach own; // those that this rank is to count or fill
 } cpu_lines;
 
 // Up to CPU_CHUNK_ROWS of them. The rest of the list is there for a vector to load.
@@ -38,12 +39,8 @@ static cpu_chunk chunk_from(uint32_t first, uint32_t last) {
     return chunk;
 }
 
-static int32_t snippet_of(const gennc_sim *sim, uint32_t group) {
-    return sim->model->synapses[group].build;
-}
-
 static gennc_status for_lines(gennc_sim *sim, cpu_lines *lines, cpu_task *task) {
-    const bool is_serial = sim->model->calls[snippet_of(sim, lines->group)].serial;
+    const bool is_serial = sim->model->calls[sim->model->synapses[lines->group].build].serial;
     return cpu_parallel(sim,
                         is_serial ? 1 : cpu_threads_for(sim->engine, lines->count * CYCLES_PER_ROW),
                         task, lines);
@@ -51,13 +48,12 @@ static gennc_status for_lines(gennc_sim *sim, cpu_lines *lines, cpu_task *task) 
 
 static void count_lines(const cpu_share *share, void *context) {
     const cpu_lines *lines = context;
-    for (uint32_t chunk = share->index; chunk < cpu_chunk_count(lines->count);
+    for (uint32_t chunk = cpu_chunk_count(lines->own.begin) + share->index; chunk < cpu_chunk_count(lines->own.end);
          chunk += share->count) {
         const uint32_t first = chunk * CPU_CHUNK_ROWS, last = cpu_chunk_end(first, lines->count);
         uint32_t lengths[CPU_CHUNK_ROWS] = {0};
         const cpu_chunk own = chunk_from(first, last);
-        if (!cpu_call_init(share->sim, snippet_of(share->sim, lines->group),
-                           &(gennc_work){.end = own.count, .lines = own.list, .cursors = lengths}))
+        if (!cpu_call_snippet(share->sim, lines->group, (gennc_work){.end = own.count, .lines = own.list, .cursors = lengths}))
             return;
         for (uint32_t line = first; line < last; line++)
             lines->lines.start[line + 1] = lengths[line - first];
@@ -102,12 +98,12 @@ static bool make_lines(const gennc_sim *sim, uint32_t group, const uint64_t *sta
     uint32_t cursors[CPU_CHUNK_ROWS + 1] = {0};
     for (uint32_t i = 0; i < chunk->count; i++)
         cursors[i + 1] = cursors[i] + (uint32_t)(start[chunk->list[i] + 1] - start[chunk->list[i]]);
-    gennc_work work = {.end = chunk->count,
+    const gennc_work work = {.end = chunk->count,
                        .lines = chunk->list,
                        .cursors = cursors,
                        .others = links.other,
                        .entries = links.entry};
-    if (!cpu_call_init(sim, snippet_of(sim, group), &work)) return false;
+    if (!cpu_call_snippet(sim, group, work)) return false;
     // Each cursor has moved to the end of its line.
     for (uint32_t i = 0, begin = 0; i < chunk->count; begin = cursors[i++]) {
         if (sort_line(cpu_links_from(links, begin), cursors[i] - begin)) continue;
@@ -117,15 +113,26 @@ static bool make_lines(const gennc_sim *sim, uint32_t group, const uint64_t *sta
     return true;
 }
 
+bool cpu_make_lines(const gennc_sim *sim, uint32_t group, const uint64_t *start, uint32_t first,
+                    uint32_t last, cpu_links links) {
+    const cpu_chunk chunk = chunk_from(first, last);
+    return make_lines(sim, group, start, &chunk, links);
+}
+
+static bool make_own_lines(const gennc_sim *sim, uint32_t group, const uint64_t *start,
+                           uint32_t first, uint32_t last, cpu_links links) {
+    const bool are_parts = ((const cpu_engine *)sim->engine)->groups[group].whole_start;
+    return (are_parts ? cpu_make_own_rows : cpu_make_lines)(sim, group, start, first, last, links);
+}
+
 static void fill_lines(const cpu_share *share, void *context) {
     const cpu_lines *lines = context;
     const uint64_t *start = lines->lines.start;
-    for (uint32_t chunk = share->index; chunk < cpu_chunk_count(lines->count);
+    for (uint32_t chunk = cpu_chunk_count(lines->own.begin) + share->index; chunk < cpu_chunk_count(lines->own.end);
          chunk += share->count) {
-        const uint32_t first = chunk * CPU_CHUNK_ROWS;
-        const cpu_chunk own = chunk_from(first, cpu_chunk_end(first, lines->count));
+        const uint32_t first = chunk * CPU_CHUNK_ROWS, last = cpu_chunk_end(first, lines->count);
         const cpu_links all = {lines->lines.post, lines->lines.entry};
-        if (!make_lines(share->sim, lines->group, start, &own,
+        if (!make_own_lines(share->sim, lines->group, start, first, last,
                         cpu_links_from(all, (ptrdiff_t)start[first])))
             return;
     }
@@ -138,16 +145,29 @@ static gennc_status allocate_links(gennc_sim *sim, const gennc_synapses *group, 
     return GENNC_OK;
 }
 
+static bool is_divided(const gennc_sim *sim, const gennc_synapses *group) {
+    return ((const cpu_engine *)sim->engine)->peers &&
+           (group->storage == GENNC_ROWS_DENSE || group->storage == GENNC_ROWS_SPARSE);
+}
+
 static gennc_status build_lines(gennc_sim *sim, const gennc_synapses *group, cpu_lines *lines,
                                 bool keep) {
     CPU_NEW(sim, lines->lines.start, (size_t)lines->count + 1, group->name);
     GENNC_TRY(cpu_forecast_rows(sim, lines->group, lines->count));
+    // Ranks share out the counting, except that each sets its own bits in every row.
+    const bool by_row = group->wiring == GENNC_BY_ROW, sets_bits = group->storage == GENNC_ROWS_BITS;
+    const cpu_reach all = {0, lines->count};
+    lines->own = by_row && sets_bits ? all : cpu_territory(sim, lines->count);
     GENNC_TRY(for_lines(sim, lines, count_lines));
+    if (by_row && !sets_bits)
+        GENNC_TRY(cpu_merge(sim, lines->lines.start + 1, lines->count * sizeof(uint64_t)));
     const uint32_t most = UINT32_MAX / CPU_CHUNK_ROWS;
     if (gennc_accumulate_rows(lines->lines.start, lines->count) > most)
         return gennc_fail_at(sim, group->site, "a neuron has more than %u synapses in `%s`", most,
                              group->name);
+    if (by_row && is_divided(sim, group)) GENNC_TRY(cpu_survey_rows(sim, lines->group, lines->lines.start));
     if (!keep) return GENNC_OK;
+    if (by_row) lines->own = all;
     GENNC_TRY(gennc_expect_synapses(sim, lines->group, (double)lines->lines.start[lines->count]));
     GENNC_TRY(allocate_links(sim, group, &lines->lines, lines->lines.start[lines->count]));
     return for_lines(sim, lines, fill_lines);
@@ -212,23 +232,27 @@ static gennc_status build_from_snippet(gennc_sim *sim, uint32_t index, gennc_row
 
 gennc_status cpu_count_rows(gennc_sim *sim, uint32_t group) {
     const gennc_synapses *synapses = &sim->model->synapses[group];
-    gennc_rows *rows = &((cpu_engine *)sim->engine)->groups[group].rows;
+    cpu_group *state = &((cpu_engine *)sim->engine)->groups[group];
+    gennc_rows *rows = &state->rows;
     const uint32_t row_count = cpu_row_count(sim, group);
     if (synapses->wiring == GENNC_EDGES) {
+        if (is_divided(sim, synapses)) return cpu_take_own_edges(sim, group);
         *rows = sim->synapses[group].edges;
         return GENNC_OK;
     }
     if (synapses->wiring == GENNC_DENSE) {
         CPU_NEW(sim, rows->start, (size_t)row_count + 1, synapses->name);
         for (uint32_t row = 0; row <= row_count; row++)
-            rows->start[row] = (uint64_t)row * sim->model->populations[synapses->target].size;
-        return GENNC_OK;
+            rows->start[row] = (uint64_t)row * cpu_width(cpu_own_targets(sim, group));
+        return is_divided(sim, synapses) ? cpu_place_own_rows(sim, group) : GENNC_OK;
     }
     GENNC_TRY(build_from_snippet(sim, group, rows));
     if (!rows->start) return GENNC_OK;
     if (synapses->drops_repeats) gennc_drop_repeats(*rows, row_count);
-    return gennc_set_synapse_count(sim, group, rows->start[row_count],
-                                   gennc_longest_row(rows->start, row_count));
+    if (is_divided(sim, synapses) && (synapses->drops_repeats || !state->whole_start))
+        GENNC_TRY(cpu_place_own_rows(sim, group));
+    const uint64_t *whole = state->whole_start ? state->whole_start : rows->start;
+    return gennc_set_synapse_count(sim, group, whole[row_count], gennc_longest_row(whole, row_count));
 }
 
 bool cpu_make_listed_rows(const gennc_sim *sim, uint32_t group, const uint32_t *rows,
@@ -244,10 +268,7 @@ bool cpu_make_rows(const gennc_sim *sim, uint32_t group, uint32_t first, uint32_
     const gennc_rows *rows = &((const cpu_engine *)sim->engine)->groups[group].rows;
     const size_t bytes = (rows->start[last] - rows->start[first]) * sizeof(uint32_t);
     if (bytes == 0) return true;
-    if (!rows->post) {
-        const cpu_chunk chunk = chunk_from(first, last);
-        return make_lines(sim, group, rows->start, &chunk, links);
-    }
+    if (!rows->post) return make_own_lines(sim, group, rows->start, first, last, links);
     memcpy(links.other, rows->post + rows->start[first], bytes);
     if (rows->entry && links.entry) memcpy(links.entry, rows->entry + rows->start[first], bytes);
     return true;
@@ -299,5 +320,5 @@ gennc_status cpu_read_rows(gennc_sim *sim, uint32_t group, gennc_rows rows) {
     const uint32_t row_count = cpu_row_count(sim, group);
     memmove(rows.start, ((const cpu_engine *)sim->engine)->groups[group].rows.start,
             ((size_t)row_count + 1) * sizeof *rows.start);
-    return for_lines(sim, &(cpu_lines){group, row_count, rows}, visit_rows);
+    return for_lines(sim, &(cpu_lines){group, row_count, .lines = rows}, visit_rows);
 }

@@ -1,12 +1,13 @@
 // The loop over time steps. Threads wait for each other once per shortest delay, and not at all if
 // each has batch instances of its own.
-#include "engine.h"
+#include "territory.h"
 
 #include <sys/param.h>
 
 static bool advance_neurons(const gennc_sim *sim, uint32_t block, gennc_work *work) {
     const cpu_engine *engine = sim->engine;
     if (engine->backlog_count > 0) cpu_log_step(sim, block, work);
+    const uint32_t sender = cpu_sender_of(engine, block);
     for (uint32_t index = 0; index < sim->model->population_count; index++) {
         const gennc_population *population = &sim->model->populations[index];
         const cpu_population *state = &engine->populations[index];
@@ -14,7 +15,7 @@ static bool advance_neurons(const gennc_sim *sim, uint32_t block, gennc_work *wo
         work->end = state->slice[block + 1];
         if (population->call == GENNC_NONE || work->begin == work->end) continue;
         work->lists =
-            state->spikes ? cpu_spike_list(state, 0, work->batch, work->tick, block) : NULL;
+            state->spikes ? cpu_spike_list(state, 0, work->batch, work->tick, sender) : NULL;
         work->list_stride = state->list_words;
         if (!cpu_call_step(sim, population->call, block, work)) return false;
     }
@@ -37,13 +38,13 @@ static void fetch_lists(const gennc_sim *sim, uint32_t own, uint32_t batch, uint
     const cpu_engine *engine = sim->engine;
     for (const cpu_route *route = engine->routes; route < engine->routes + engine->route_count;
          route++)
-        for (uint32_t block = 0; route->trigger == GENNC_ON_PRE && block < engine->block_count;
-             block++)
+        for (uint32_t sender = 0; route->trigger == GENNC_ON_PRE && sender < engine->sender_count;
+             sender++)
             __builtin_prefetch(
-                cpu_spike_list(route->origin, route->list, batch, tick - 1 - route->delay, block));
+                cpu_spike_list(route->origin, route->list, batch, tick - 1 - route->delay, sender));
     for (const cpu_population *population = engine->populations;
          population < engine->populations + sim->model->population_count; population++)
-        if (population->spikes) cpu_fetch_to_write(cpu_spike_list(population, 0, batch, tick, own));
+        if (population->spikes) cpu_fetch_to_write(cpu_spike_list(population, 0, batch, tick, cpu_sender_of(engine, own)));
 }
 
 // A block takes a whole window while its state is in the cache; then the next block does. One that
@@ -127,15 +128,18 @@ static gennc_status deliver_together(gennc_sim *sim, unsigned shares) {
     set_clock(sim, 0, &work);
     for (; work.batch < sim->model->batch_size; work.batch++)
         GENNC_TRY(cpu_deliver_made(&(cpu_share){sim, sim->engine, 0, 1}, shares, &work));
-    return GENNC_OK;
+    return cpu_routes_add_across(sim->engine) ? cpu_total_route_sums(sim) : GENNC_OK;
 }
 
 static gennc_status run_shares(gennc_sim *sim, unsigned shares, uint64_t steps) {
     const cpu_engine *engine = sim->engine;
-    const bool waits_halfway = engine->is_split && !engine->by_batch && shares > 1;
+    const bool waits_halfway =
+        engine->is_split && !engine->by_batch && (shares > 1 || cpu_routes_add_across(engine));
+    if (engine->peers) GENNC_TRY(cpu_fetch_for_routes(sim));
     if (waits_halfway) GENNC_TRY(deliver_together(sim, shares));
-    const gennc_status status =
+    gennc_status status =
         cpu_parallel(sim, shares, run_share, &(cpu_stint){steps, !waits_halfway, true});
+    if (engine->peers) status = cpu_exchange_stint(sim, steps, status);
     // Threads that own blocks would fight over the lines of the record.
     const uint64_t sound = !status                       ? steps
                            : status == GENNC_ERROR_MODEL ? sim->sound_steps - sim->tick

@@ -1,6 +1,6 @@
 // Runs the passes of an update group, one after another. Fused passes go instance by instance,
 // where there are enough instances for the threads.
-#include "engine.h"
+#include "territory.h"
 
 #include <sys/param.h>
 
@@ -12,8 +12,8 @@ static uint32_t limit_spikes(const gennc_sim *sim, uint32_t index, uint32_t batc
     const cpu_engine *engine = sim->engine;
     const cpu_population *population = &engine->populations[index];
     uint32_t count = 0;
-    for (uint32_t block = 0; population->spikes && block < engine->block_count; block++) {
-        uint32_t *list = cpu_spike_list(population, 0, batch, sim->tick - 1, block);
+    for (uint32_t sender = 0; population->spikes && sender < engine->sender_count; sender++) {
+        uint32_t *list = cpu_spike_list(population, 0, batch, sim->tick - 1, sender);
         const uint32_t kept = MIN(list[0], most);
         count += list[0];
         most -= kept;
@@ -93,7 +93,17 @@ static void run_chain(const cpu_share *share, void *context) {
     }
 }
 
+static gennc_status run_among_ranks(gennc_sim *sim, const cpu_chain *chain) {
+    for (const gennc_pass *pass = chain->first; pass < chain->end; pass++) {
+        GENNC_TRY(cpu_fetch_for_pass(sim, pass));
+        GENNC_TRY(run_pass(sim, pass, chain->clock));
+        GENNC_TRY(cpu_total_pass(sim, pass));
+    }
+    return GENNC_OK;
+}
+
 static gennc_status run_passes(gennc_sim *sim, cpu_chain *chain) {
+    if (((const cpu_engine *)sim->engine)->peers) return run_among_ranks(sim, chain);
     if (chain->first->is_fused) {
         const unsigned threads =
             cpu_threads_for(sim->engine, cpu_fused_cycles(sim, chain->first, chain->end));

@@ -1,6 +1,6 @@
 // Lays out a sparse projection: each row sorted by block and then, if it is delivered when due, by
 // delay. Within that, synapses keep their canonical order, so no sum depends on the blocks.
-#include "engine.h"
+#include "territory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -60,7 +60,7 @@ static const void *values_of(const cpu_chunk *chunk, uint32_t member, uint32_t b
     const char *copy = chunk->engine->buffers[buffer].memory;
     if (copy)
         return copy +
-               (batch * sim->buffers[buffer].elements + starts_of(chunk, member)[chunk->first]) *
+               (batch * cpu_stored_elements(sim, buffer) + starts_of(chunk, member)[chunk->first]) *
                    gennc_type_bytes(sim->model->buffers[buffer].type);
     const bool is_made = batch > 0 || cpu_initialise_rows(sim, buffer, chunk->first, chunk->last,
                                                           links_of(chunk, member), chunk->values);
@@ -331,13 +331,16 @@ static gennc_status make_queues(gennc_sim *sim, const cpu_weaving *weaving) {
     const cpu_engine *engine = sim->engine;
     const uint32_t members = weaving->projection->member_count;
     cpu_projection *layout = weaving->layout;
+    uint64_t longest = 0;
     for (size_t i = 0; i < (size_t)engine->cores * members; i++) {
         const cpu_range range = weaving->delays[i];
         GENNC_TRY(gennc_check_delays(sim, weaving->projection->members[i % members], range.least,
                                      range.greatest));
-        while (layout->queue_mask < range.greatest)
-            layout->queue_mask = 2 * layout->queue_mask + 1;
+        longest = MAX(longest, (uint64_t)range.greatest);
     }
+    GENNC_TRY(cpu_agree_on_greatest(sim, &longest));
+    while (layout->queue_mask < longest)
+        layout->queue_mask = 2 * layout->queue_mask + 1;
     CPU_NEW(sim, layout->queues, cpu_queue_count(sim, layout), "delay queues");
     return GENNC_OK;
 }

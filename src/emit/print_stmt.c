@@ -73,11 +73,13 @@ static const char *print_sample(Printer *printer, const Stmt *stmt) {
                  : print_expr(printer, *operand));
     const char *list = join_strings(arena, arguments, ", ");
     // Vector code has drawn these words for 64 elements at once; see the C back end.
+    if (stmt->sample == SAMPLE_SITE_WORD && printer->mask)
+        return arena_format(arena, "load_u32(%stile + element %% 64)",
+                                  symbol_name(printer, stmt->symbol));
     if (stmt->sample == SAMPLE_SITE_WORD)
-        return printer->mask
-                   ? arena_format(arena, "load_u32(%stile + element %% 64)",
-                                  symbol_name(printer, stmt->symbol))
-                   : arena_format(arena, "gennc_site_word(%s, %u, element)", list, stmt->index);
+        return arena_format(arena, "gennc_site_word(%s, %s, %s, %u, %s)", arguments.items[0],
+                            arguments.items[1], arguments.items[2], stmt->index,
+                            arguments.count > 3 ? arguments.items[3] : "element");
     if (printer->mask)
         return arena_format(arena, "vstream_%s(&%s, %s)", samplers[stmt->sample], list,
                             printer->mask->name);

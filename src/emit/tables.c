@@ -115,6 +115,7 @@ static void print_buffer(Tables *tables, const Buffer *buffer) {
     uint64_t elements = shape_elements(shape);
     if (buffer->kind == BUFFER_ARRAY) {
         extent = "ARRAY";
+        owner = buffer->owner && buffer->owner->bits == buffer ? (int)buffer->owner->index : -1;
         elements = buffer->length;
     } else if (buffer->kind == BUFFER_HISTORY) {
         extent = "HISTORY";
@@ -147,8 +148,9 @@ static void print_buffer(Tables *tables, const Buffer *buffer) {
         buffer->kind == BUFFER_HISTORY
             ? arena_format(tables->arena, ", .slots = %" PRIu64, buffer->length / shape.neurons)
             : "";
-    text_line(&tables->out, " %s%s%s%s},", source(tables, origin, buffer->type), derivation,
-              is_watched ? ", .is_watched = true" : "", slots);
+    const char *partial = buffer->is_partial ? arena_format(tables->arena, ", .is_partial = true, GENNC_%s", fold_name(buffer->fold)) : "";
+    text_line(&tables->out, " %s%s%s%s%s},", source(tables, origin, buffer->type), derivation,
+              is_watched ? ", .is_watched = true" : "", slots, partial);
 }
 
 static void print_population(Tables *tables, const Group *population) {
@@ -180,6 +182,7 @@ static void print_storage(Tables *tables, const Group *group) {
     if (group->diagonals) text_append(&text, " .diagonals = %" PRIu32 ",", group->diagonals);
     if (group->part_size) text_append(&text, " .part_size = %" PRIu32 ",", group->part_size);
     if (group->spike_count) text_append(&text, " .spike_count = %u,", group->spike_count->index);
+    if (group->row_shifts) text_append(&text, " .has_row_shifts = true, %u,", group->row_shifts->index);
     Strings lengths = {0};
     EACH (length, group->kernel_size)
         PUSH(tables->arena, lengths, arena_format(tables->arena, "%" PRIu64, *length));
@@ -257,7 +260,7 @@ static void print_reductions(Tables *tables, Text *text, const Call *call) {
                     truth(strategy_is(kernel->strategies[DECIDE_BATCH_REDUCTION], BATCH_SPLIT)));
 }
 
-static const char *pass_literal(Tables *tables, const Pass *pass) {
+static const char *pass_literal(Tables *tables, const UpdateGroup *group, const Pass *pass) {
     static const char *const kinds[] = {"FLAT",         "ROWS",        "HOST",
                                         "COUNT_SPIKES", "DROP_SPIKES", "REINDEX"};
     const Call *call = pass->call;
@@ -265,6 +268,7 @@ static const char *pass_literal(Tables *tables, const Pass *pass) {
     text_append(&text, "{GENNC_PASS_%s, .call = %d, .group = %d", kinds[pass->kind],
                 call_index(call), pass->synapses ? (int)pass->synapses->index : -1);
     if (pass->site) text_append(&text, ", .site = %u", pass->site);
+    if (pass_is_shared_out(tables->program, group, pass)) text_append(&text, ", .is_shared_out = true");
     if (pass_is_fused(pass)) text_append(&text, ", .is_fused = true");
     if (call && strategy_is(call->kernel->strategies[DECIDE_LANES], LANES_BATCH))
         text_append(&text, ", .is_one_list = true");
@@ -282,17 +286,20 @@ static const char *pass_literal(Tables *tables, const Pass *pass) {
 }
 
 static void print_update_group(Tables *tables, size_t index) {
+    const UpdateGroup *group = &tables->network->update_groups.items[index];
     Strings passes = {0};
     EACH (pass, tables->program->passes[index])
-        PUSH(tables->arena, passes, pass_literal(tables, pass));
-    const UpdateGroup *group = &tables->network->update_groups.items[index];
+        PUSH(tables->arena, passes, pass_literal(tables, group, pass));
     text_line(&tables->out, "{%s, %s, %zu, .hidden = %s, .derives = %s%s},",
               quoted(tables, group->name), list(tables, "gennc_pass", passes, 1), passes.count,
               truth(group->hidden), truth(group->derives || group->surveys),
               group->awaits_dynamics ? ", .awaits_dynamics = true" : "");
 }
 
-static void print_binding(Tables *tables, const Binding *binding, const Symbol *argument) {
+static void print_binding(Tables *tables, const Call *call, size_t slot) {
+    const Binding *binding = &call->bindings.items[slot];
+    const Symbol *argument = call->kernel->arguments.items[slot];
+    const bool is_of_source = splits_by_neuron(tables->program) && kernel_reads_at_source(call->kernel, argument);
     static const char *const kinds[] = {"CONSTANT",  "ADDRESS",    "STRIDE", "LENGTH",
                                         "RING_MASK", "ROW_STRIDE", "KEY"};
     const Number value = binding->value;
@@ -300,8 +307,8 @@ static void print_binding(Tables *tables, const Binding *binding, const Symbol *
         text_line(&tables->out, "{GENNC_BIND_%s, .value.%c = %s}, // %s", kinds[binding->kind],
                   argument_field(value.type), c_literal(tables->arena, value), argument->name);
     else
-        text_line(&tables->out, "{GENNC_BIND_%s, .index = %u%s}, // %s", kinds[binding->kind],
-                  binding->index, argument->written ? ", .is_written = true" : "", argument->name);
+        text_line(&tables->out, "{GENNC_BIND_%s, .index = %u%s%s}, // %s", kinds[binding->kind],
+                  binding->index, argument->written ? ", .is_written = true" : "", is_of_source ? ", .is_of_source = true" : "", argument->name);
 }
 
 static void print_calls(Tables *tables) {
@@ -322,8 +329,7 @@ static void print_calls(Tables *tables) {
     EACH (call, calls) {
         if ((*call)->bindings.count > 0) text_line(&tables->out, "// %s", (*call)->name);
         for (size_t slot = 0; slot < (*call)->bindings.count; slot++)
-            print_binding(tables, &(*call)->bindings.items[slot],
-                          (*call)->kernel->arguments.items[slot]);
+            print_binding(tables, *call, slot);
     }
     close_table(tables);
 }

@@ -45,6 +45,7 @@ const char *obstacle_to_batch_lanes(const Program *program, const Call *call) {
     if (kernel->kind != KERNEL_UPDATE || kernel->is_serial || kernel->is_scalar ||
         shape_batches(&program->network, call->shape) == 1 || shape_elements(call->shape) == 0)
         return IRRELEVANT;
+    if (splits_by_neuron(program)) return IRRELEVANT;
     EACH (reduction, kernel->reductions)
         if (!reduction->over_batch || reduction->over_elements != has_elements) return IRRELEVANT;
     Places places = {.call = call};

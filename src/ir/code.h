@@ -93,6 +93,7 @@ typedef enum {
     SAMPLE_POISSON,
     // A word that an element draws at most once a tick, so that all elements can draw theirs
     // together. Its operands are the key, the batch instance and the tick; `index` numbers it.
+    // In scalar code, a fourth may stand for the element.
     SAMPLE_SITE_WORD,
 } Sample;
 

@@ -118,7 +118,7 @@ static Expr *high_counter(Lowering *lowering) {
     if (kernel->kind == KERNEL_INIT_ROW ||
         (kernel->kind == KERNEL_DELIVER && kernel->storage == ROWS_DIAGONAL))
         return coordinate(lowering, COORDINATE_PRE);
-    return expr_binary(arena, OP_SHIFT_RIGHT, coordinate(lowering, COORDINATE_ELEMENT),
+    return expr_binary(arena, OP_SHIFT_RIGHT, element_number(lowering),
                        expr_integer(arena, TYPE_U64, 32));
 }
 
@@ -132,7 +132,7 @@ static Expr *open_stream(Frame *frame) {
     add_stream_position(frame, open);
     Expr *const *given = frame->counters;
     PUSH(arena, open->operands,
-         expr_convert(arena, given[0] ? given[0] : coordinate(lowering, COORDINATE_ELEMENT),
+         expr_convert(arena, given[0] ? given[0] : element_number(lowering),
                       TYPE_U32));
     PUSH(arena, open->operands,
          expr_convert(arena, given[0] ? given[1] : high_counter(lowering), TYPE_U32));
@@ -141,13 +141,15 @@ static Expr *open_stream(Frame *frame) {
 
 static void add_draw(Frame *frame, Block *into, Symbol *result, Sample sample, Exprs parameters) {
     Arena *arena = frame->lowering->arena;
-    const KernelKind kind = frame->lowering->kernel->kind;
+    Kernel *kernel = frame->lowering->kernel;
     Stmt draw = {.kind = STMT_DRAW, .symbol = result, .sample = sample};
     if (sample == SAMPLE_WORD && frame->loop_depth == 0 &&
-        (kind == KERNEL_NEURONS || kind == KERNEL_UPDATE)) {
+        (kernel->kind == KERNEL_NEURONS || kernel->kind == KERNEL_UPDATE || kernel->draws_as_flat)) {
         draw.sample = SAMPLE_SITE_WORD;
         draw.index = frame->site_count++;
         add_stream_position(frame, &draw);
+        if (kernel->draws_as_flat) PUSH(arena, draw.operands, element_number(frame->lowering));
+        kernel->is_scalar |= kernel->draws_as_flat;
     } else {
         PUSH(arena, draw.operands, open_stream(frame));
     }

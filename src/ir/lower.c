@@ -174,7 +174,7 @@ static Expr *batch_offset(Lowering *lowering, const Buffer *buffer) {
     if (buffer->kind == BUFFER_VARIABLE && !(shape.axes & AXES_ELEMENT)) return batch;
     const bool is_laid_out_later =
         buffer->kind != BUFFER_VARIABLE ||
-        ((shape.axes & AXES_SYNAPSE) && shape.synapses->wiring != WIRING_DENSE);
+        ((shape.axes & AXES_SYNAPSE) && (shape.synapses->wiring != WIRING_DENSE || splits_by_neuron(lowering->program)));
     return expr_binary(arena, OP_MULTIPLY, batch,
                        is_laid_out_later
                            ? stride_of(lowering, buffer)
@@ -262,6 +262,27 @@ Expr *padded_id(Lowering *lowering) {
     return expr_binary(arena, OP_ADD, row, expr_convert(arena, place_in_row(lowering), TYPE_U32));
 }
 
+Expr *element_number(Lowering *lowering) {
+    Arena *arena = lowering->arena;
+    const Kernel *kernel = lowering->kernel;
+    if (!splits_by_neuron(lowering->program) || kernel->kind != KERNEL_DELIVER ||
+        kernel->storage > ROWS_SPARSE)
+        return coordinate(lowering, COORDINATE_ELEMENT);
+    Group *group = lowering->shape.synapses;
+    if (kernel->storage != ROWS_SPARSE) {
+        Expr *row = expr_binary(arena, OP_MULTIPLY, coordinate(lowering, COORDINATE_PRE),
+                                expr_integer(arena, TYPE_U64, group->target->shape.neurons));
+        return expr_binary(arena, OP_ADD, row, coordinate(lowering, COORDINATE_POST));
+    }
+    if (!group->row_shifts)
+        group->row_shifts = add_hidden_buffer(
+            lowering->program, arena_format(arena, "%s.row_shift", group->name),
+            (Shape){.axes = AXIS_NEURON, .neurons = group->source->shape.neurons},
+            number_from_integer(TYPE_U64, 0));
+    Expr *shift = place_in(lowering, group->row_shifts, AXIS_PRE);
+    return expr_binary(arena, OP_ADD, coordinate(lowering, COORDINATE_ELEMENT), shift);
+}
+
 // Where a flat pass over dense synapses has got to.
 static Expr *dense_id(Lowering *lowering, Builtin builtin) {
     Arena *arena = lowering->arena;
@@ -285,8 +306,7 @@ static Expr *synapse_id(Lowering *lowering, Builtin builtin) {
     if (builtin == BUILTIN_ID_KERNEL && has_fresh_row)
         return coordinate(lowering, COORDINATE_ENTRY);
     if (builtin == BUILTIN_ID_SYN && has_fresh_row) return padded_id(lowering);
-    if (builtin == BUILTIN_ID_SYN && storage != ROWS_SPARSE)
-        return coordinate(lowering, COORDINATE_ELEMENT);
+    if (builtin == BUILTIN_ID_SYN && storage != ROWS_SPARSE) return element_number(lowering);
     if (storage == ROWS_DENSE) return dense_id(lowering, builtin);
     return place_in(lowering, stored_ids(lowering->program, lowering->shape.synapses, builtin),
                     AXES_SYNAPSE);

@@ -82,6 +82,8 @@ Expr *row_stride(Lowering *lowering);
 Expr *place_in_row(Lowering *lowering);
 // The id_syn that an initialiser sees.
 Expr *padded_id(Lowering *lowering);
+// The element as one process counts it, though a rank may store only its own synapses.
+Expr *element_number(Lowering *lowering);
 // The one way to index: where this element finds its value in a buffer that has these axes.
 Expr *place_in(Lowering *lowering, const Buffer *buffer, Axes axes);
 // A local that is loaded from the buffer, and stored back if it is written. All the models that

@@ -23,9 +23,11 @@ static uint64_t copy_length(Shape shape, uint32_t copies) {
 
 Buffer *add_partials(Program *program, const char *name, Shape shape, Number identity,
                      uint32_t copies) {
-    return copies == 1
+    Buffer *partials = copies == 1
                ? add_hidden_buffer(program, name, shape, identity)
                : add_slots(program, name, shape, identity, copies * copy_length(shape, copies));
+    partials->is_partial = true;
+    return partials;
 }
 
 Expr *place_in_part(Lowering *lowering, const Buffer *partials, Axes axes, uint32_t copies) {
@@ -131,6 +133,7 @@ static void make_partials(PassLowering *at) {
             partials->buffer =
                 add_partials(at->program, arena_format(arena, "%s_partial", target->name),
                              target->shape, partials->identity, partials->copies);
+        if (partials->buffer) partials->buffer->fold = gathering->fold;
         partials++;
     }
 }
@@ -186,13 +189,16 @@ static void store_result(Lowering *lowering, const PassPlan *plan) {
 
 void lower_pass(Program *program, PassPlan plan, Passes *passes) {
     PassLowering at = {program, plan, .pass = {.synapses = plan.shape.synapses, .parts = 1}};
-    const bool by_rows = goes_along_rows(&at);
+    // A rank's synapses are not one stretch of the flat list.
+    const bool is_divided = splits_by_neuron(program) && (plan.shape.axes & AXES_SYNAPSE);
+    const bool needs_rows = goes_along_rows(&at), by_rows = needs_rows || is_divided;
     Lowering *lowering = lowering_begin(program, by_rows ? KERNEL_DELIVER : KERNEL_UPDATE,
                                         plan.kernel_name, plan.name, plan.shape);
     lowering->kernel->is_pass = true;
     if (by_rows) {
         at.pass.kind = PASS_ROWS;
         lowering->kernel->is_sweep = true;
+        lowering->kernel->draws_as_flat = !needs_rows;
         if (program->options.backend == BACKEND_C) cut_into_parts(&at);
         make_partials(&at);
         lower_at_synapses(lowering, lower_element, &at);

@@ -89,21 +89,33 @@ static void inline_diagonal(Lowering *lowering, Expr *diagonal, Connector connec
     inline_code(frame, code, &lowering->body);
 }
 
+// Among the targets that the thread or the rank has; any other comes out beyond their count.
+static Expr *place_among_own(Lowering *lowering) {
+    return expr_binary(lowering->arena, OP_SUBTRACT, builtin_value(lowering, BUILTIN_ID_POST),
+                       coordinate(lowering, COORDINATE_FIRST_POST));
+}
+
 static void set_bit(Lowering *lowering) {
     enum { WORD_BITS = 32 };
     Arena *arena = lowering->arena;
     const Group *group = lowering->shape.synapses;
     Expr *post = builtin_value(lowering, BUILTIN_ID_POST),
          *bits = expr_integer(arena, TYPE_U32, WORD_BITS);
-    Expr *row =
-        expr_binary(arena, OP_MULTIPLY, builtin_value(lowering, BUILTIN_ID_PRE),
-                    expr_integer(arena, TYPE_U64,
-                                 (int64_t)(group->bits->length / group->source->shape.neurons)));
+    Expr *words = expr_integer(arena, TYPE_U64,
+                                 (int64_t)(group->bits->length / group->source->shape.neurons));
+    Block *block = &lowering->body;
+    if (splits_by_neuron(lowering->program)) {
+        post = place_among_own(lowering);
+        Expr *own = coordinate(lowering, COORDINATE_POST_COUNT);
+        words = expr_binary(arena, OP_DIVIDE, expr_binary(arena, OP_ADD, own, expr_integer(arena, TYPE_U64, WORD_BITS - 1)), bits);
+        block = &block_if(arena, block, expr_binary(arena, OP_LESS, post, own), (Block){0}, (Block){0})->body;
+    }
+    Expr *row = expr_binary(arena, OP_MULTIPLY, builtin_value(lowering, BUILTIN_ID_PRE), words);
     Expr *word =
         expr_load(arena, address_of(lowering, group->bits), expr_integer(arena, TYPE_U64, 0),
                   expr_binary(arena, OP_ADD, row, expr_binary(arena, OP_DIVIDE, post, bits)));
     word->operands[0]->symbol->written = true;
-    block_effect(arena, &lowering->body, EFFECT_SET_BITS, word,
+    block_effect(arena, block, EFFECT_SET_BITS, word,
                  expr_binary(arena, OP_SHIFT_LEFT, expr_integer(arena, TYPE_U32, 1),
                              expr_binary(arena, OP_REMAINDER, post, bits)));
 }
@@ -147,8 +159,7 @@ Call *lower_wiring(Program *program, Group *synapses, Unit unit) {
 static void lower_if_owned(Lowering *lowering, void *context) {
     Arena *arena = lowering->arena;
     const Connector *connector = context;
-    Expr *own = expr_binary(arena, OP_SUBTRACT, builtin_value(lowering, BUILTIN_ID_POST),
-                            coordinate(lowering, COORDINATE_FIRST_POST));
+    Expr *own = place_among_own(lowering);
     Lowering *synapse = lowering_nest(lowering);
     connector->lower(synapse, connector->context);
     block_if(arena, &lowering->body,
@@ -159,7 +170,8 @@ static void lower_if_owned(Lowering *lowering, void *context) {
 void lower_at_synapses(Lowering *lowering, LowerElement *lower, void *context) {
     const Kernel *kernel = lowering->kernel;
     Connector inner = {lower, context}, outer = inner;
-    if (kernel->storage >= ROWS_PADDED && !kernel->is_pass && !kernel->by_column &&
+    const bool has_all_targets = kernel->is_pass && !splits_by_neuron(lowering->program);
+    if (kernel->storage >= ROWS_PADDED && !has_all_targets && !kernel->by_column &&
         lowering->program->options.backend == BACKEND_C)
         outer = (Connector){lower_if_owned, &inner};
     if (kernel->storage != ROWS_DIAGONAL) {

@@ -64,6 +64,7 @@ typedef struct {
     bool is_pass;              // of an update, though it goes along rows or runs on the host
     bool is_exact;  // it makes synapses or their values, which must be the same on every back end
     bool is_scalar; // each element reaches into memory in a way of its own
+    bool draws_as_flat; // it goes along rows only because ranks have parts of them
     bool by_column; // it goes along the synapses that reach a neuron
     bool is_sweep;  // it goes along all rows, in order
     bool is_serial; // it prints or writes arrays
@@ -191,6 +192,13 @@ bool route_is_deferred(const Route *route);
 
 // diagonals.c
 void split_diagonals(Program *program, const Call *call);
+
+// territories.c
+bool splits_by_neuron(const Program *program);
+// NULL if there is none.
+const char *obstacle_to_neuron_split(const Program *program, Span *span);
+bool kernel_reads_at_source(const Kernel *kernel, const Symbol *address);
+bool pass_is_shared_out(const Program *program, const UpdateGroup *group, const Pass *pass);
 
 // sink.c
 void sink_into_firing(Arena *arena, Kernel *kernel);

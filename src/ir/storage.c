@@ -27,6 +27,7 @@ static void plan_bitmask(Program *program, Group *group) {
         add_slots(program, arena_format(program->arena, "%s.bits", group->name), (Shape){0},
                   number_from_integer(TYPE_U32, 0), rows * ((columns + WORD_BITS - 1) / WORD_BITS));
     group->bits->kind = BUFFER_ARRAY;
+    group->bits->owner = group;
 }
 
 static void plan_padding(Program *program, Group *group) {

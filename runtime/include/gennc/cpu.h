@@ -61,7 +61,7 @@ typedef struct {
     gennc_arg *totals; // room for reductions along the batch
     bool ends_step;    // it is fused with the step before it
 
-    // An initialiser fills `out`; in a row, `others` are the postsynaptic neurons.
+    // An initialiser fills `out`; in a row of `row_length`, `others` are the postsynaptic neurons.
     void *out;
     uint32_t pre;
 

@@ -45,7 +45,7 @@ typedef enum {
     GENNC_PER_SYNAPSE,  // a value for each synapse of group `owner`: [pre][post], or sparse
     GENNC_PER_ENTRY,    // `elements` values, of the kernel of group `owner`
     GENNC_SLOTS,        // `elements` values that only kernels can tell apart
-    GENNC_ARRAY,        // any number of values; `elements` to begin with
+    GENNC_ARRAY,        // any number of values; `elements` to begin with. Bits have an `owner`
     GENNC_INPUT,        // `elements` sums of arriving input, one for each neuron of `owner`
     GENNC_DELAY_RING,   // [slot][neuron of `owner`]: input for tick k waits in slot k mod slots
     GENNC_HISTORY,      // [slot][neuron]: earlier values of buffer `owner`
@@ -65,6 +65,8 @@ typedef struct {
     uint32_t derivation; // of a parameter: the update group that must follow each change
     bool is_watched;     // for NaN
     uint32_t slots;      // of a history, each with a value for every neuron, even if they share one
+    bool is_partial;     // synapses accumulate into it across their targets, by `fold`
+    gennc_fold fold;
 } gennc_buffer;
 
 typedef enum {
@@ -82,6 +84,7 @@ typedef struct {
     int32_t index;
     gennc_arg value;
     bool is_written; // through an address
+    bool is_of_source; // split by neuron: synapses read it at their presynaptic neurons
 } gennc_binding;
 
 // A kernel together with one group's arguments.
@@ -137,6 +140,8 @@ typedef struct {
     int32_t rebuild;      // GPU: `build`, in the code of a step
     uint32_t part_size;   // CPU: targets in each part, or 0 if parts are the engine's blocks
     uint32_t spike_count; // a buffer, if some pass counts the source's spikes
+    bool has_row_shifts;
+    uint32_t row_shifts; // a buffer: from a rank's numbers for a row's synapses to one process's
     const uint32_t *kernel_size;
     uint32_t kernel_rank;
     double expected; // roughly how many synapses it has, or 0 if the compiler cannot tell
@@ -208,6 +213,7 @@ typedef struct {
     uint32_t reduction_count;
     bool is_fused;    // an instance needs nothing of other instances, in this or other such passes
     bool is_one_list; // CPU: the kernel takes all instances' elements as those of the first
+    bool is_shared_out; // split by neuron: a rank runs it only on its own neurons or synapses
     uint32_t team;    // GPU: threads that share a batch instance
     bool split_elements, split_batch; // GPU: whether several teams share the axis
     uint32_t parts;                   // CPU: into which the rows are cut, or else their columns

@@ -173,7 +173,7 @@ static void print_initialiser(Printer *printer) {
     const char *form = printer->mask ? "load_u32(work->%s + element)" : "work->%s[element]";
     text_line(printer->out, "void *const out = work->out;");
     read_coordinate(printer, COORDINATE_PRE, "work->pre");
-    read_coordinate(printer, COORDINATE_ROW_LENGTH, "(uint32_t)end");
+    read_coordinate(printer, COORDINATE_ROW_LENGTH, "work->row_length");
     open_element_loop(printer, NULL);
     read_coordinate(printer, COORDINATE_POST,
                     printer->kernel->storage == ROWS_DENSE
@@ -188,6 +188,8 @@ static void print_wiring(Printer *printer) {
     Text *out = printer->out;
     const bool has_lanes = printer->mask;
     text_line(out, "const bool is_filling = work->others != NULL;");
+    read_coordinate(printer, COORDINATE_FIRST_POST, "work->first_post");
+    read_coordinate(printer, COORDINATE_POST_COUNT, "work->post_count");
     text_line(out, "for (size_t at = begin; at < end; at%s) {", has_lanes ? " += LANES" : "++");
     if (has_lanes) text_line(out, "const vmask live = vmask_first(end - at);");
     read_coordinate(printer, COORDINATE_ELEMENT,
