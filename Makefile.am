@@ -6,7 +6,7 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra $(SANITIZE_FLAGS)
 ARFLAGS = crD
 
 EXTRA_DIST = build-aux/embed.sh src/lexer/lexer.l src/parser/grammar.y \
-	$(model_library) $(runtime_headers) $(cuda_runtime)
+	$(model_library) $(runtime_headers) $(cuda_runtime) $(mpi_runtime)
 CLEANFILES = $(nodist_libcompiler_a_SOURCES) $(nodist_gennc_SOURCES) $(runtime_objects)
 
 ## The compiler
@@ -139,6 +139,7 @@ libcompiler_a_SOURCES = \
 	src/ir/simplify.c \
 	src/ir/sink.c \
 	src/ir/size.c \
+	src/ir/split.c \
 	src/ir/storage.c \
 	src/ir/state.c \
 	src/ir/strategy.c \
@@ -191,7 +192,7 @@ $(libcompiler_a_OBJECTS): | generated/parser/grammar.h
 ## The runtime, compiled for any processor of this family
 
 runtime_cflags = $(AM_CFLAGS) -fPIC -ffp-contract=off
-noinst_LIBRARIES += libcore.a libcpu.a libcsvreader.a
+noinst_LIBRARIES += libcore.a libcpu.a libcsvreader.a libranks.a
 
 libcore_a_CFLAGS = $(runtime_cflags)
 libcore_a_SOURCES = \
@@ -284,6 +285,12 @@ libcpu_a_SOURCES = \
 libcsvreader_a_CFLAGS = $(runtime_cflags)
 libcsvreader_a_SOURCES = runtime/csv.c
 
+libranks_a_CFLAGS = $(runtime_cflags)
+libranks_a_SOURCES = \
+	runtime/ranks/collectives.c
+
+mpi_runtime = runtime/mpi/transport.c
+
 runtime_headers = \
 	runtime/include/gennc.h \
 	runtime/include/gennc/backend.h \
@@ -309,7 +316,9 @@ runtime_headers = \
 	runtime/include/gennc/lanes/types.h \
 	runtime/include/gennc/lanes/vector_random.h \
 	runtime/include/gennc/model.h \
+	runtime/include/gennc/ranks.h \
 	runtime/include/gennc/scalar.h \
+	runtime/include/gennc/transport.h \
 	runtime/include/gennc/vector.h
 
 cuda_runtime = \
@@ -335,7 +344,8 @@ cuda_runtime = \
 
 # Each part becomes one object file, which a generated Makefile links or archives as it does the
 # model's own.
-runtime_objects = generated/runtime/core.o generated/runtime/cpu.o generated/runtime/csv.o
+runtime_objects = generated/runtime/core.o generated/runtime/cpu.o generated/runtime/csv.o \
+	generated/runtime/ranks.o
 if !SANITIZING
 strip_debug_info = -Wl,-S
 endif
@@ -345,6 +355,8 @@ prelink = $(AM_V_GEN)$(MKDIR_P) $(@D) && \
 generated/runtime/core.o: libcore.a
 	$(prelink)
 generated/runtime/cpu.o: libcpu.a
+	$(prelink)
+generated/runtime/ranks.o: libranks.a
 	$(prelink)
 generated/runtime/csv.o: libcsvreader.a
 	$(prelink) $(filter -L%,$(LDFLAGS)) $(STATIC_CSV_LIBS)
@@ -367,12 +379,14 @@ generated/embedded_library.c: build-aux/embed.sh Makefile $(model_library)
 	$(embed) embedded_library models/library/ $(call in_source,$(model_library)) >$@
 
 generated/embedded_runtime.c: build-aux/embed.sh Makefile $(runtime_headers) $(runtime_objects) \
-		$(cuda_runtime)
+		$(cuda_runtime) $(mpi_runtime)
 	$(AM_V_GEN){ \
 	$(embed) embedded_runtime runtime/ generated/runtime/core.o \
 		$(call in_source,$(runtime_headers)) && \
 	$(embed) embedded_cpu_runtime runtime/ generated/runtime/cpu.o && \
 	$(embed) embedded_csv_runtime runtime/ generated/runtime/csv.o && \
+	$(embed) embedded_mpi_runtime runtime/ generated/runtime/ranks.o \
+		$(call in_source,$(mpi_runtime)) && \
 	$(embed) embedded_cuda_runtime runtime/ $(call in_source,$(cuda_runtime)); } >$@
 
 .DELETE_ON_ERROR:

@@ -73,6 +73,11 @@ static uint64_t stored_at(edge_order order, uint64_t index) {
     return index / order.count * order.stride + (order.slot ? order.slot[sorted] : sorted);
 }
 
+static gennc_status follow_rewiring(gennc_sim *sim, uint32_t group) {
+    if (sim->model->synapses[group].storage != GENNC_ROWS_PADDED) return GENNC_OK;
+    return GENNC_TOGETHER(sim, gennc_follow_rewiring(sim, group));
+}
+
 static gennc_status find_variable(gennc_sim *sim, const char *name, gennc_entry **entry) {
     GENNC_TRY(gennc_check_built(sim));
     const gennc_status status = gennc_look_up(sim, &sim->core->variables, name, entry);
@@ -81,9 +86,9 @@ static gennc_status find_variable(gennc_sim *sim, const char *name, gennc_entry 
                           name);
     GENNC_TRY(status);
     const uint32_t index = (*entry)->index;
-    if ((*entry)->meaning != GENNC_NAMES_BUFFER) return gennc_follow_rewiring(sim, index);
+    if ((*entry)->meaning != GENNC_NAMES_BUFFER) return follow_rewiring(sim, index);
     const gennc_buffer *buffer = &sim->model->buffers[index];
-    return buffer->extent == GENNC_PER_SYNAPSE ? gennc_follow_rewiring(sim, (uint32_t)buffer->owner)
+    return buffer->extent == GENNC_PER_SYNAPSE ? follow_rewiring(sim, (uint32_t)buffer->owner)
                                                : GENNC_OK;
 }
 
@@ -153,7 +158,7 @@ gennc_status gennc_get(gennc_sim *sim, const char *name, gennc_type type, void *
     GENNC_TRY(find_variable(sim, name, &entry));
     const gennc_info info = info_of(sim, entry);
     if (count != info.count) return refuse_count(sim, name, &info, count);
-    return get(sim, entry, info.type, type, values, 0, count);
+    return GENNC_TOGETHER(sim, get(sim, entry, info.type, type, values, 0, count));
 }
 
 gennc_status gennc_get_range(gennc_sim *sim, const char *name, gennc_type type, void *values,
@@ -165,7 +170,7 @@ gennc_status gennc_get_range(gennc_sim *sim, const char *name, gennc_type type, 
         return gennc_fail(sim, GENNC_ERROR_ARGUMENT,
                           "index %td is outside `%s`, which has %zu values",
                           (ptrdiff_t)MAX(first, info.count), name, info.count);
-    return get(sim, entry, info.type, type, values, first, count);
+    return GENNC_TOGETHER(sim, get(sim, entry, info.type, type, values, first, count));
 }
 
 gennc_status gennc_resize(gennc_sim *sim, uint32_t buffer, uint64_t elements) {
@@ -221,8 +226,8 @@ gennc_status gennc_store(gennc_sim *sim, uint32_t buffer_index, gennc_array from
     return status;
 }
 
-gennc_status gennc_set(gennc_sim *sim, const char *name, gennc_type type, const void *values,
-                       size_t count) {
+static gennc_status set(gennc_sim *sim, const char *name, gennc_type type, const void *values,
+                        size_t count) {
     gennc_entry *entry;
     GENNC_TRY(find_variable(sim, name, &entry));
     GENNC_TRY(gennc_check_type(sim, type));
@@ -248,4 +253,9 @@ gennc_status gennc_set(gennc_sim *sim, const char *name, gennc_type type, const 
                                                                               : status;
     sim->core->buffers[entry->index].was_set = true;
     return sim->tick == 0 ? gennc_fill_histories(sim, entry->index) : GENNC_OK;
+}
+
+gennc_status gennc_set(gennc_sim *sim, const char *name, gennc_type type, const void *values,
+                       size_t count) {
+    return GENNC_TOGETHER(sim, set(sim, name, type, values, count));
 }

@@ -11,6 +11,8 @@
 #include "values.h"
 #include "watch.h"
 
+#include <gennc/ranks.h>
+
 typedef struct {
     char *text;   // NULL if there was no memory for it
     bool located; // whether it starts with a place in the source

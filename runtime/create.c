@@ -116,14 +116,24 @@ static gennc_status build(gennc_sim *sim, const gennc_options *options) {
     GENNC_TRY(gennc_start_budget(sim));
     GENNC_TRY(gennc_index_names(sim));
     GENNC_TRY(gennc_start_recorder(sim));
-    GENNC_TRY(gennc_choose_results(sim, options));
+    GENNC_TRY(GENNC_TOGETHER(sim, gennc_choose_results(sim, options)));
     GENNC_TRY(gennc_begin_restoring(sim, options));
     const gennc_status status = build_network(sim, options);
     drop_initial_values(sim);
     GENNC_TRY(status);
     GENNC_TRY(gennc_start_sampling(sim));
     GENNC_TRY(gennc_finish_restoring(sim));
-    return gennc_remove_earlier_run(sim);
+    return GENNC_OK;
+}
+
+static gennc_status join_and_build(gennc_sim *sim, const gennc_options *options) {
+    if (options->communicator && !sim->model->join_ranks)
+        return gennc_fail(sim, GENNC_ERROR_ARGUMENT,
+                          "`%s` cannot use a communicator, since it was compiled without --mpi",
+                          sim->model->name);
+    if (options->communicator) GENNC_TRY(sim->model->join_ranks(sim, options->communicator));
+    GENNC_TRY(GENNC_TOGETHER(sim, build(sim, options)));
+    return GENNC_ON_FIRST_RANK(sim, gennc_remove_earlier_run(sim));
 }
 
 gennc_status gennc_create(const gennc_model *model, const gennc_options *options,
@@ -143,7 +153,7 @@ gennc_status gennc_create(const gennc_model *model, const gennc_options *options
                        .core = &block->core};
     block->core = (struct gennc_core){
         .error = {strdup(""), false}, .results = GENNC_NO_RESULTS, .run = gennc_begin_run_record()};
-    const gennc_status status = build(sim, options);
+    const gennc_status status = join_and_build(sim, options);
     gennc_close_checkpoint(sim);
     sim->core->built = status == GENNC_OK;
     return status ? gennc_halt(sim, status) : GENNC_OK;
@@ -182,5 +192,6 @@ void gennc_destroy(gennc_sim *sim) {
     free(core->watch.buffers);
     free(core->error.text);
     free(core->halt_reason.text);
+    if (sim->ranks) sim->ranks->leave(sim);
     free(sim);
 }

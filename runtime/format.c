@@ -2,7 +2,9 @@
 #include "values.h"
 
 #include <float.h>
+#include <gennc/ranks.h>
 #include <inttypes.h>
+
 #include <locale.h>
 #include <math.h>
 #include <stdarg.h>
@@ -142,11 +144,19 @@ gennc_shape_text gennc_format_shape(const gennc_info *info) {
     return result;
 }
 
+static _Thread_local FILE *printed_to;
+
+FILE *gennc_redirect_printf(FILE *stream) {
+    FILE *earlier = printed_to;
+    printed_to = stream;
+    return earlier;
+}
+
 void gennc_printf(const char *format, ...) {
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), own = uselocale(plain);
     va_list arguments;
     va_start(arguments, format);
-    vprintf(format, arguments);
+    vfprintf(printed_to ? printed_to : stdout, format, arguments);
     va_end(arguments);
     uselocale(own);
     freelocale(plain);

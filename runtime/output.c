@@ -84,15 +84,19 @@ static gennc_status print_spikes(gennc_sim *sim, const char *name, FILE *stream)
     return GENNC_OK;
 }
 
-gennc_status gennc_print(gennc_sim *sim, const char *name, FILE *stream) {
+static gennc_status print(gennc_sim *sim, const char *name, FILE *stream) {
     GENNC_TRY(gennc_check_built(sim));
+    if (!gennc_is_first_rank(sim)) stream = sim->ranks->nowhere;
     GENNC_TRY((means_spikes(sim, name) ? print_spikes : print_variable)(sim, name, stream));
     fputc('\n', stream);
     return ferror(stream) ? gennc_fail_io(sim, "print", name) : GENNC_OK;
 }
 
-static gennc_status write_variable(gennc_sim *sim, const char *name, const gennc_table *table) {
+gennc_status gennc_print(gennc_sim *sim, const char *name, FILE *stream) {
+    return GENNC_TOGETHER(sim, print(sim, name, stream));
+}
 
+static gennc_status write_variable(gennc_sim *sim, const char *name, const gennc_table *table) {
     gennc_entry *entry = gennc_find(&sim->core->variables, name);
     if (!entry->saved) GENNC_TRY(gennc_claim_result(sim, name));
     entry->saved = true;
@@ -102,7 +106,7 @@ static gennc_status write_variable(gennc_sim *sim, const char *name, const gennc
                               (gennc_bytes){table->values, size});
 }
 
-gennc_status gennc_save(gennc_sim *sim, const char *name) {
+static gennc_status save(gennc_sim *sim, const char *name) {
     GENNC_TRY(gennc_check_built(sim));
     if (!sim->core->results.path)
         return gennc_fail(sim, GENNC_ERROR_ARGUMENT,
@@ -112,7 +116,11 @@ gennc_status gennc_save(gennc_sim *sim, const char *name) {
     if (means_spikes(sim, name)) return gennc_save_spikes(sim, name);
     gennc_table table;
     gennc_status status = read_whole(sim, name, &table);
-    if (!status) status = write_variable(sim, name, &table);
+    if (!status && gennc_is_first_rank(sim)) status = write_variable(sim, name, &table);
     free(table.storage);
     return status;
+}
+
+gennc_status gennc_save(gennc_sim *sim, const char *name) {
+    return GENNC_TOGETHER(sim, save(sim, name));
 }

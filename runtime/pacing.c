@@ -53,7 +53,7 @@ typedef struct {
     uint64_t last_tick;              // at the last look
     double last_look;
     gennc_progress progress;
-    int stopped_by;
+    int signal, stopped_by; // that some rank has caught, and that the run has stopped for
 } pacer;
 
 // Strides are powers of two, which keeps a GPU's graphs of steps whole.
@@ -66,6 +66,16 @@ static void look_at_clock(pacer *pace) {
     pace->last_tick = pace->sim->tick;
     pace->last_look = now;
     gennc_show_progress(&pace->progress, pace->sim, now);
+}
+
+// Each rank has a clock and signals of its own, but all must cut the steps alike.
+static gennc_status agree(pacer *pace) {
+    gennc_sim *sim = pace->sim;
+    int64_t greatest[] = {caught, -(int64_t)pace->stride};
+    if (sim->ranks) GENNC_TRY(sim->ranks->fold(sim, greatest, 2, GENNC_INT64, GENNC_MAX));
+    pace->signal = (int)greatest[0];
+    pace->stride = (uint64_t)-greatest[1];
+    return GENNC_OK;
 }
 
 static void make_way(void *pace) {
@@ -97,25 +107,27 @@ static gennc_status take_checkpoint(pacer *pace) {
 // The signal may have ended the reader of standard output too, which must not cost the run. The
 // failure that this returns is the way to end the block.
 static gennc_status stop(pacer *pace) {
-    if (flush_output(pace) != GENNC_OK && !pace->sim->core->halted)
+    if (flush_output(pace) != GENNC_OK && !pace->sim->core->halted &&
+        gennc_is_first_rank(pace->sim))
         fprintf(stderr, "%s: warning: %s\n", pace->sim->model->name, gennc_error(pace->sim));
     GENNC_TRY(gennc_checkpoint(pace->sim, NULL));
-    pace->stopped_by = caught;
+    pace->stopped_by = pace->signal;
     return gennc_fail(pace->sim, GENNC_ERROR_ARGUMENT, "the run was stopped by a signal");
 }
 
 static gennc_status take_steps(void *context, uint64_t steps) {
     pacer *pace = context;
     gennc_sim *sim = pace->sim;
-    while (!caught) {
+    for (;;) {
+        GENNC_TRY(agree(pace));
+        if (pace->signal) return stop(pace);
+        if (sim->tick == pace->next_checkpoint) GENNC_TRY(take_checkpoint(pace));
         if (steps == 0) return GENNC_OK;
         const uint64_t part = MIN(MIN(steps, pace->stride), pace->next_checkpoint - sim->tick);
         GENNC_TRY(gennc_step(sim, part));
         steps -= part;
         if (sim->tick - pace->last_tick >= pace->stride) look_at_clock(pace);
-        if (sim->tick == pace->next_checkpoint && !caught) GENNC_TRY(take_checkpoint(pace));
     }
-    return stop(pace);
 }
 
 // A last checkpoint keeps an earlier one from taking a finished run back.

@@ -8,6 +8,7 @@
 #include <getopt.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,7 @@ typedef struct {
     gennc_options options;
     uint64_t checkpoint_every;
     bool quiet, profile, help;
+    bool is_first; // of the ranks, or alone
 } command_line;
 
 static void print_help(const char *name) {
@@ -36,6 +38,19 @@ static void print_help(const char *name) {
            name);
 }
 
+// Every rank finds the same mistake, and the first reports it. Returns false.
+__attribute__((format(printf, 2, 3))) static bool complain(const command_line *line,
+                                                           const char *format, ...) {
+    if (!line->is_first) return false;
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "%s: error: ", line->name);
+    vfprintf(stderr, format, arguments);
+    fputs("\n--help lists the options.\n", stderr);
+    va_end(arguments);
+    return false;
+}
+
 static bool parse_number(const command_line *line, const char *option, uint64_t least,
                          uint64_t greatest, uint64_t *number) {
     char *end;
@@ -44,10 +59,8 @@ static bool parse_number(const command_line *line, const char *option, uint64_t 
     if (isdigit((unsigned char)*optarg) && !*end && !errno && *number >= least &&
         *number <= greatest)
         return true;
-    fprintf(stderr,
-            "%s: error: %s takes a whole number from %" PRIu64 " to %" PRIu64 ", not `%s`\n",
-            line->name, option, least, greatest, optarg);
-    return false;
+    return complain(line, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not `%s`",
+                    option, least, greatest, optarg);
 }
 
 static bool take_option(command_line *line, int option, const char *word) {
@@ -68,8 +81,8 @@ static bool take_option(command_line *line, int option, const char *word) {
     case 'q': line->quiet = true; return true;
     case 'p': line->profile = true; return true;
     case 'h': line->help = true; return true;
-    case ':': fprintf(stderr, "%s: error: %s needs a value\n", line->name, word); return false;
-    default: fprintf(stderr, "%s: error: `%s` is not an option\n", line->name, word); return false;
+    case ':': return complain(line, "%s needs a value", word);
+    default: return complain(line, "`%s` is not an option", word);
     }
 }
 
@@ -90,10 +103,9 @@ static bool parse_command_line(command_line *line, int argc, char **argv) {
         if (!take_option(line, option, argv[word])) return false;
     if (optind < argc) return take_option(line, '?', argv[optind]);
     if (!line->options.resume || (line->options.results && !line->options.overwrite)) return true;
-    fprintf(stderr, "%s: error: --resume %s\n", line->name,
-            line->options.overwrite ? "cannot go with --overwrite"
-                                    : "needs the run's --results DIR");
-    return false;
+    return complain(line, "--resume %s",
+                    line->options.overwrite ? "cannot go with --overwrite"
+                                            : "needs the run's --results DIR");
 }
 
 static void print_rates(gennc_sim *sim, double model_seconds) {
@@ -124,6 +136,7 @@ static void print_summary(gennc_sim *sim) {
     const gennc_model *model = sim->model;
     const gennc_run_record *run = &sim->core->run;
     fprintf(stderr, "%s: %s back end", model->name, model->backend->name);
+    if (sim->ranks) fprintf(stderr, ", %" PRIu32 " ranks", sim->ranks->count);
     if (strcasecmp(model->backend->name, "cuda") != 0)
         fprintf(stderr, ", %u thread%s", sim->threads, sim->threads == 1 ? "" : "s");
     fprintf(stderr, "\n  construct %.3f s, simulate %.3f s\n", run->construct_seconds,
@@ -151,10 +164,11 @@ static gennc_status simulate(gennc_sim *sim, const command_line *line, int *stop
     const double constructed = gennc_seconds_now();
     run->construct_seconds = constructed - run->began;
     const gennc_status status =
-        gennc_run_paced(sim, line->checkpoint_every, !line->quiet, stopped_by);
+        gennc_run_paced(sim, line->checkpoint_every, line->is_first && !line->quiet, stopped_by);
     run->simulate_seconds = gennc_seconds_now() - constructed;
     GENNC_TRY(status);
     GENNC_TRY(gennc_end_run_record(sim, *stopped_by ? "stopped" : "finished", GENNC_OK));
+    if (!line->is_first) return GENNC_OK;
     if (!line->quiet) print_summary(sim);
     if (*stopped_by) print_how_to_resume(sim);
     return GENNC_OK;
@@ -163,9 +177,12 @@ static gennc_status simulate(gennc_sim *sim, const command_line *line, int *stop
 static gennc_status perform(const gennc_model *model, const command_line *line, gennc_sim **sim,
                             int *stopped_by) {
     GENNC_TRY(gennc_create(model, &line->options, sim));
-    if ((*sim)->core->place.site != GENNC_RUN_IS_OVER) return simulate(*sim, line, stopped_by);
+    if ((*sim)->core->place.site != GENNC_RUN_IS_OVER)
+        return GENNC_TOGETHER(*sim, simulate(*sim, line, stopped_by));
     (*sim)->core->run.is_final = true;
-    fprintf(stderr, "%s: the run in %s has already finished\n", model->name, line->options.results);
+    if (line->is_first)
+        fprintf(stderr, "%s: the run in %s has already finished\n", model->name,
+                line->options.results);
     return GENNC_OK;
 }
 
@@ -175,14 +192,12 @@ static void print_error(const gennc_model *model, const gennc_sim *sim) {
     fprintf(stderr, "%s\n", gennc_error(sim));
 }
 
-int gennc_main(const gennc_model *model, int argc, char **argv) {
-    command_line line = {.name = model->name};
-    if (!parse_command_line(&line, argc, argv)) {
-        fputs("--help lists the options.\n", stderr);
-        return EXIT_USAGE;
-    }
+int gennc_rank_main(const gennc_model *model, int argc, char **argv, const void *communicator,
+                    bool is_first, int *stopped_by) {
+    command_line line = {model->name, {.communicator = communicator}, .is_first = is_first};
+    if (!parse_command_line(&line, argc, argv)) return EXIT_USAGE;
     if (line.help) {
-        print_help(line.name);
+        if (is_first) print_help(line.name);
         return fflush(stdout) == 0 && !ferror(stdout) ? EXIT_SUCCESS : EXIT_FAILURE;
     }
     if (line.profile && !gennc_start_profile(model)) return EXIT_USAGE;
@@ -191,14 +206,21 @@ int gennc_main(const gennc_model *model, int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     gennc_sim *sim;
-    int stopped_by = 0;
-    const gennc_status status = perform(model, &line, &sim, &stopped_by);
-    if (status) print_error(model, sim);
+    int signal_number = 0;
+    const gennc_status status = perform(model, &line, &sim, &signal_number);
+    if (status && is_first) print_error(model, sim);
     if (status && sim) gennc_end_run_record(sim, "failed", status);
     gennc_enter_phase(GENNC_FINISHED);
     gennc_destroy(sim);
-    if (!status && !gennc_finish_profile()) return EXIT_FAILURE;
+    if (!status && is_first && !gennc_finish_profile()) return EXIT_FAILURE;
+    if (!status) *stopped_by = signal_number;
+    return status || signal_number ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int gennc_main(const gennc_model *model, int argc, char **argv) {
+    int stopped_by = 0;
+    const int status = gennc_rank_main(model, argc, argv, NULL, true, &stopped_by);
     // A shell must see the signal, or else its loop or script would go on.
-    if (stopped_by && !status) raise(stopped_by);
-    return status || stopped_by ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (stopped_by) raise(stopped_by);
+    return status;
 }

@@ -123,6 +123,8 @@ gennc_status gennc_choose_results(gennc_sim *sim, const gennc_options *options) 
     if (options->resume && (!options->results || options->overwrite))
         return gennc_fail(sim, GENNC_ERROR_ARGUMENT,
                           "to resume a run, name its results folder, and do not overwrite it");
+    if (!gennc_is_first_rank(sim))
+        return options->results ? set_path(sim, options->results) : GENNC_OK;
     if (options->results) GENNC_TRY(open_earlier_run(sim, options->results));
     if (results->list < 0 && options->resume)
         return gennc_fail(sim, GENNC_ERROR_ARGUMENT, "%s holds no run to resume", results->path);

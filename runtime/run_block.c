@@ -113,7 +113,8 @@ gennc_status gennc_perform(gennc_host host) {
 }
 
 gennc_status gennc_run_with(gennc_sim *sim, gennc_stepper *step, void *context) {
-    return gennc_perform((gennc_host){.sim = sim, .take_steps = step, .context = context});
+    const gennc_host host = {.sim = sim, .take_steps = step, .context = context};
+    return GENNC_TOGETHER(sim, gennc_perform(host));
 }
 
 static gennc_status step_at_once(void *sim, uint64_t steps) {

@@ -97,11 +97,15 @@ static gennc_npy_header header_of(const sample_log *log) {
     return gennc_npy_array_header(&whole);
 }
 
-static gennc_status spill(gennc_sim *sim, sample_log *log) {
+static gennc_status append_held(gennc_sim *sim, sample_log *log) {
     if (log->file.exists && log->held_count == 0) return GENNC_OK;
     const gennc_npy_header header = header_of(log);
-    GENNC_TRY(gennc_extend_result(sim, log->name, &log->file, (gennc_bytes){&header, sizeof header},
-                                  (gennc_bytes){log->held, log->held_count * log->sample_bytes}));
+    return gennc_extend_result(sim, log->name, &log->file, (gennc_bytes){&header, sizeof header},
+                               (gennc_bytes){log->held, log->held_count * log->sample_bytes});
+}
+
+static gennc_status spill(gennc_sim *sim, sample_log *log) {
+    GENNC_TRY(GENNC_ON_FIRST_RANK(sim, append_held(sim, log)));
     log->stored += log->held_count;
     log->held_count = 0;
     return GENNC_OK;
@@ -209,6 +213,7 @@ gennc_status gennc_continue_samples(gennc_sim *sim, uint32_t index, uint64_t cou
     sample_log *log = &sim->core->sample_logs[index];
     log->stored = count;
     log->skipped -= count;
+    if (!gennc_is_first_rank(sim)) return GENNC_OK;
     const gennc_npy_header header = header_of(log);
     return gennc_cut_result(sim, log->name, &log->file, (gennc_bytes){&header, sizeof header},
                             count * log->sample_bytes);

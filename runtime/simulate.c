@@ -28,7 +28,7 @@ static inline gennc_status launched(gennc_sim *sim, gennc_status status) {
     return status ? gennc_halt(sim, status) : GENNC_OK;
 }
 
-gennc_status gennc_step(gennc_sim *sim, uint64_t steps) {
+static gennc_status step(gennc_sim *sim, uint64_t steps) {
     GENNC_TRY(check_runnable(sim));
     if ((int64_t)steps < 0)
         return gennc_fail(sim, GENNC_ERROR_ARGUMENT, "cannot take %" PRId64 " steps",
@@ -42,7 +42,11 @@ gennc_status gennc_step(gennc_sim *sim, uint64_t steps) {
     return steps > 0 ? launched(sim, gennc_step_and_watch(sim, steps)) : GENNC_OK;
 }
 
-gennc_status gennc_update(gennc_sim *sim, const char *group) {
+gennc_status gennc_step(gennc_sim *sim, uint64_t steps) {
+    return GENNC_TOGETHER(sim, step(sim, steps));
+}
+
+static gennc_status update(gennc_sim *sim, const char *group) {
     GENNC_TRY(check_runnable(sim));
     gennc_entry *entry;
     GENNC_TRY(gennc_look_up(sim, &sim->core->update_groups, group, &entry));
@@ -50,6 +54,10 @@ gennc_status gennc_update(gennc_sim *sim, const char *group) {
     if ((int32_t)entry->index == sim->model->after_step) GENNC_TRY(gennc_collect_samples(sim));
     sim->core->watch.activity++;
     return launched(sim, sim->model->backend->update(sim, entry->index));
+}
+
+gennc_status gennc_update(gennc_sim *sim, const char *group) {
+    return GENNC_TOGETHER(sim, update(sim, group));
 }
 
 gennc_status gennc_check_built(gennc_sim *sim) {
@@ -60,12 +68,12 @@ gennc_status gennc_settle(gennc_sim *sim) {
     GENNC_TRY(gennc_check_built(sim));
     if (!sim->core->outstanding) return GENNC_OK;
     sim->core->outstanding = false;
-    const gennc_status status = sim->model->backend->finish(sim);
+    const gennc_status status = GENNC_TOGETHER(sim, sim->model->backend->finish(sim));
     // A fault that has been reported must not stand in the way of looking into it.
     return status && !sim->core->halted ? gennc_halt(sim, status) : GENNC_OK;
 }
 
-gennc_status gennc_flush(gennc_sim *sim) {
+static gennc_status flush(gennc_sim *sim) {
     GENNC_TRY(gennc_check_built(sim));
     gennc_settle(sim); // the spikes from before a fault are still written
     const gennc_status searched = gennc_search_for_nan(sim);
@@ -74,6 +82,10 @@ gennc_status gennc_flush(gennc_sim *sim) {
            : samples         ? samples
            : spikes          ? spikes
                              : searched;
+}
+
+gennc_status gennc_flush(gennc_sim *sim) {
+    return GENNC_TOGETHER(sim, flush(sim));
 }
 
 double gennc_time(const gennc_sim *sim) {

@@ -60,11 +60,14 @@ static gennc_status append_to_temporary(gennc_sim *sim, gennc_spike_log *log, ge
     return GENNC_OK;
 }
 
-static gennc_status spill(gennc_sim *sim, gennc_spike_log *log) {
+static gennc_status append_held(gennc_sim *sim, gennc_spike_log *log) {
     if (log->file.exists && log->held_count == 0) return GENNC_OK;
     const gennc_bytes spikes = {log->held, log->held_count * sizeof *log->held};
-    GENNC_TRY(sim->core->results.path ? append_to_result(sim, log, spikes)
-                                      : append_to_temporary(sim, log, spikes));
+    return (sim->core->results.path ? append_to_result : append_to_temporary)(sim, log, spikes);
+}
+
+static gennc_status spill(gennc_sim *sim, gennc_spike_log *log) {
+    GENNC_TRY(GENNC_ON_FIRST_RANK(sim, append_held(sim, log)));
     log->stored += log->held_count;
     log->held_count = 0;
     return GENNC_OK;
@@ -125,6 +128,7 @@ gennc_status gennc_continue_spikes(gennc_sim *sim, uint32_t recording, uint64_t 
     gennc_spike_log *log = &sim->core->recorder.logs[recording];
     const gennc_npy_header header = gennc_npy_spikes_header(count);
     log->stored = count;
+    if (!gennc_is_first_rank(sim)) return GENNC_OK;
     return gennc_cut_result(sim, log->name, &log->file, (gennc_bytes){&header, sizeof header},
                             count * sizeof(gennc_spike));
 }
@@ -174,8 +178,8 @@ static gennc_status read_stored(gennc_sim *sim, const gennc_spike_log *log, genn
     return GENNC_OK;
 }
 
-gennc_status gennc_get_spikes(gennc_sim *sim, const char *population, gennc_spike *spikes,
-                              size_t first, size_t count) {
+static gennc_status get_spikes(gennc_sim *sim, const char *population, gennc_spike *spikes,
+                               size_t first, size_t count) {
     gennc_spike_log *log;
     GENNC_TRY(find_log(sim, population, &log));
     const size_t total = log->stored + log->held_count;
@@ -184,8 +188,15 @@ gennc_status gennc_get_spikes(gennc_sim *sim, const char *population, gennc_spik
                           "cannot read %zu spikes from index %zu: `%s` has %zu", count, first,
                           population, total);
     const size_t from_disk = first < log->stored ? MIN(count, log->stored - first) : 0;
-    if (from_disk > 0) GENNC_TRY(read_stored(sim, log, spikes, first, from_disk));
+    if (from_disk > 0 && gennc_is_first_rank(sim))
+        GENNC_TRY(read_stored(sim, log, spikes, first, from_disk));
+    if (sim->ranks) GENNC_TRY(sim->ranks->broadcast(sim, spikes, from_disk * sizeof *spikes));
     for (size_t i = from_disk; i < count; i++)
         spikes[i] = log->held[first + i - log->stored];
     return GENNC_OK;
+}
+
+gennc_status gennc_get_spikes(gennc_sim *sim, const char *population, gennc_spike *spikes,
+                              size_t first, size_t count) {
+    return GENNC_TOGETHER(sim, get_spikes(sim, population, spikes, first, count));
 }

@@ -18,6 +18,7 @@ def pytest_addoption(parser):
     add("--gennc", type=Path, default=ROOT / "build/gennc", help="the gennc to test")
     add("--gpu", action="store_true", help="run CUDA on a real device, not the SIMT executor")
     add("--require-nvcc", action="store_true", help="fail, not skip, where there is no nvcc")
+    add("--require-mpi", action="store_true", help="fail, not skip, where there is no mpirun")
     add("--update-golden", action="store_true", help="rewrite the golden files")
 
 
@@ -49,9 +50,10 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("nvcc") and not shutil.which("nvcc"):
-        give_up = pytest.fail if item.config.getoption("require_nvcc") else pytest.skip
-        give_up("there is no nvcc on PATH")
+    for mark, program in (("nvcc", "nvcc"), ("mpi", "mpirun")):
+        if item.get_closest_marker(mark) and not shutil.which(program):
+            give_up = pytest.fail if item.config.getoption(f"require_{mark}") else pytest.skip
+            give_up(f"there is no {program} on PATH")
 
 
 def pytest_unconfigure(config):

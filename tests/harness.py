@@ -18,6 +18,21 @@ SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "exitcode=99:allocator_may_return_null=1",
     "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
 }
+# Open MPI on this machine alone, with more ranks than cores, as whichever user runs the tests.
+MPI_OPTIONS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_plm": "isolated",
+    "OMPI_MCA_orte_execute_quiet": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}
 CUDA = ("--backend", "cuda")
 needs_avx2 = pytest.mark.skipif(
     "avx2" not in Path("/proc/cpuinfo").read_text().split(), reason="this processor lacks AVX2"
@@ -55,7 +70,7 @@ class Workspace:
         result = subprocess.run(
             [str(word) for word in command],
             cwd=cwd or self.folder,
-            env=inherited | SANITIZER_OPTIONS | self.environment | (env or {}),
+            env=inherited | SANITIZER_OPTIONS | MPI_OPTIONS | self.environment | (env or {}),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -68,14 +83,21 @@ class Workspace:
         )
         return result
 
-    def __call__(self, *arguments, **how):
+    def __call__(self, *arguments, ranks=None, **how):
+        if ranks:
+            return self.mpirun(ranks, self.program, *arguments, "--mpi", **how)
         return self.execute(self.program, *arguments, **how)
 
-    def run(self, source, *options, env=None):
+    def mpirun(self, ranks, *command, env=None, **how):
+        # Open MPI leaves memory behind, in plugins that it has unloaded.
+        leaky = {"ASAN_OPTIONS": SANITIZER_OPTIONS["ASAN_OPTIONS"] + ":detect_leaks=0"}
+        return self.execute("mpirun", "-n", ranks, *command, env=leaky | (env or {}), **how)
+
+    def run(self, source, *options, env=None, ranks=None):
         """Runs GDL text, or the model at a path."""
         model = source if isinstance(source, Path) else self.write("model.gdl", source).name
         options = ("--quiet", "--warnings=hide", "--results=out", "--overwrite", *options)
-        result = self("run", model, *options, env=env)
+        result = self("run", model, *options, env=env, ranks=ranks)
         assert result.stderr == ""
         files = sorted((self.folder / "out").glob("*.npy"))
         return Run(result.stdout, {file.stem: np.load(file) for file in files})

@@ -48,7 +48,7 @@ static gennc_status fill_file(gennc_sim *sim, const destination *to, int file) {
     if (!writer) return GENNC_ERROR_MEMORY;
     gennc_begin_records(writer, sim, file);
     gennc_status status = save_parts(writer);
-    if (!status && !(gennc_end_records(writer) && gennc_sync(file)))
+    if (!status && to && !(gennc_end_records(writer) && gennc_sync(file)))
         status = fail_to_write(sim, to);
     free(writer);
     return status;
@@ -102,11 +102,17 @@ static gennc_status write_to_path(gennc_sim *sim, const char *path) {
     return status;
 }
 
-gennc_status gennc_checkpoint(gennc_sim *sim, const char *path) {
+static gennc_status checkpoint(gennc_sim *sim, const char *path) {
     // This fails after a fault, whose state must not take the place of a sound one.
     GENNC_TRY(gennc_flush(sim));
+    // The other ranks bring their parts, and write nothing.
+    if (!gennc_is_first_rank(sim)) return fill_file(sim, NULL, -1);
     GENNC_TRY(path ? write_to_path(sim, path) : write_to_results(sim));
     return gennc_write_run_record(sim);
+}
+
+gennc_status gennc_checkpoint(gennc_sim *sim, const char *path) {
+    return GENNC_TOGETHER(sim, checkpoint(sim, path));
 }
 
 static gennc_status find_path(gennc_reader *reader, const gennc_options *options) {

@@ -35,7 +35,7 @@ static gennc_status digest_tail(gennc_sim *sim, const gennc_log_view *log, uint6
 
 gennc_status gennc_save_recordings(gennc_writer *writer) {
     gennc_sim *sim = writer->sim;
-    if (!sim->core->results.path) return GENNC_OK;
+    if (!sim->core->results.path || !gennc_is_first_rank(sim)) return GENNC_OK;
     // What the checkpoint counts on must not be less durable than it is.
     GENNC_TRY(gennc_sync_results(sim));
     char *files;
@@ -80,7 +80,7 @@ static gennc_status cut_log(gennc_reader *reader, uint32_t index) {
                               : gennc_continue_samples(sim, index - spike_logs, items);
 }
 
-gennc_status gennc_continue_recordings(gennc_reader *reader) {
+static gennc_status take_over_files(gennc_reader *reader) {
     gennc_sim *sim = reader->sim;
     const char *files = NULL;
     if (gennc_take_record(reader, GENNC_RECORD_FILES, "files"))
@@ -91,7 +91,14 @@ gennc_status gennc_continue_recordings(gennc_reader *reader) {
         const gennc_log_view log = view_log(sim, i);
         GENNC_TRY(check_log(reader, &log));
     }
-    GENNC_TRY(gennc_remove_results_after(sim, files));
+    return gennc_remove_results_after(sim, files);
+}
+
+gennc_status gennc_continue_recordings(gennc_reader *reader) {
+    gennc_sim *sim = reader->sim;
+    // No file is cut until every rank is known to have come this far.
+    GENNC_TRY(GENNC_TOGETHER(sim, GENNC_OK));
+    GENNC_TRY(GENNC_ON_FIRST_RANK(sim, take_over_files(reader)));
     for (uint32_t i = 0; i < log_count(sim->model); i++)
         GENNC_TRY(cut_log(reader, i));
     return GENNC_OK;

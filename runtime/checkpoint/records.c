@@ -43,7 +43,7 @@ static void drain(gennc_writer *writer) {
 }
 
 void gennc_write_values(gennc_writer *writer, const void *values, size_t bytes) {
-    for (size_t done = 0, part; done < bytes; done += part) {
+    for (size_t done = 0, part; writer->file >= 0 && done < bytes; done += part) {
         part = MIN(bytes - done, sizeof writer->words - writer->held);
         memcpy((char *)writer->words + writer->held, (const char *)values + done, part);
         writer->held += part;

@@ -9,6 +9,7 @@
 #include "../profile.h"
 #include "gennc/backend.h"
 #include "gennc/cpu.h"
+#include "gennc/ranks.h"
 #include "tuner.h"
 
 // Slices and tiles start at multiples of this, so random tiles and words of spike bits are whole.

@@ -123,10 +123,15 @@ static void start_workers(gennc_sim *sim, unsigned count) {
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
 }
 
+static unsigned usable_cores(const gennc_sim *sim) {
+    const unsigned cores = gennc_host_cores("") / (sim->ranks ? sim->ranks->core_sharers : 1);
+    return cores > 0 ? cores : 1;
+}
+
 gennc_status cpu_make_pool(gennc_sim *sim) {
     cpu_engine *engine = sim->engine;
     engine->threads_are_fixed = sim->threads > 0;
-    engine->cores = sim->threads > 0 ? sim->threads : gennc_host_cores("");
+    engine->cores = sim->threads > 0 ? sim->threads : usable_cores(sim);
     const size_t bytes = sizeof(struct cpu_pool) + engine->cores * sizeof(cpu_worker);
     engine->pool = cpu_allocate(1, bytes, false);
     if (!engine->pool) return gennc_out_of_memory(sim, bytes, "threads");

@@ -56,6 +56,7 @@ typedef struct {
     size_t array_count;
     const char *checkpoint; // a file whose state the simulation starts from
     bool resume; // whether the run in `results` goes on, from `checkpoint` or else from its own
+    const void *communicator; // the address of an MPI_Comm whose ranks share the simulation
 } gennc_options;
 
 enum { GENNC_MAX_RANK = 8 };

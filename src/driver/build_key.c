@@ -23,6 +23,7 @@ static void digest_environment(Digest *digest) {
         "CFLAGS",
         "LDFLAGS",
         "NVCC",
+        "MPICC",
         "CPATH",
         "C_INCLUDE_PATH",
         "LIBRARY_PATH",
@@ -117,6 +118,7 @@ Digest digest_toolchain(Arena *arena, const Package *package, const char *emulat
         if (is_included(file->path)) digest_file(&digest, file);
     digest_environment(&digest);
     digest_command(arena, &digest, variable_or("CC", "cc"));
+    if (package->mpi) digest_command(arena, &digest, variable_or("MPICC", "mpicc"));
     digest_command(arena, &digest, "as ld");
     digest_processor(&digest, "/proc/cpuinfo");
     if (emulator) {

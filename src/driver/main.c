@@ -23,6 +23,7 @@ static void process_model(Diagnostics *diagnostics, const Options *options) {
     Package package = {.name = program_name(program),
                        .backend = options->compile.backend,
                        .arch = options->arch,
+                       .mpi = options->compile.mpi,
                        .reads_csv = program_reads_csv(program)};
     if (!check_package_name(diagnostics, package.name) || options->command == COMMAND_CHECK) return;
     package.files = emit_sources(diagnostics->arena, program);

@@ -19,6 +19,7 @@ const char usage[] =
     "  -I DIR                    look for imports in DIR too\n"
     "  --arch NAME               build for this processor, such as x86-64-v3 or sm_90\n"
     "                            (default: native)\n"
+    "  --mpi                     let the ranks of mpirun share the simulation\n"
     "  --strategy DECISION=NAME  force one of the choices that explain shows\n"
     "  --warnings show|hide|error\n"
     "                            what to do about likely mistakes (default: show)\n"
@@ -50,7 +51,7 @@ const char usage[] =
     "Environment:\n"
     "  GENNC_CACHE               where run and build keep their work\n"
     "                            (default: $XDG_CACHE_HOME/gennc or ~/.cache/gennc)\n"
-    "  CC, CFLAGS, LDFLAGS, NVCC\n"
+    "  CC, CFLAGS, LDFLAGS, NVCC, MPICC\n"
     "                            what they build with\n"
     "  NO_COLOR                  if set, messages have no color by default\n"
     "\n"
@@ -63,6 +64,7 @@ enum {
     OPERAND = 1,
     BACKEND = 256,
     ARCH,
+    MPI,
     STRATEGY,
     WARNINGS,
     DIAGNOSTICS,
@@ -74,6 +76,7 @@ enum {
 static const struct option long_options[] = {
     {"backend", required_argument, NULL, BACKEND},
     {"arch", required_argument, NULL, ARCH},
+    {"mpi", no_argument, NULL, MPI},
     {"strategy", required_argument, NULL, STRATEGY},
     {"warnings", required_argument, NULL, WARNINGS},
     {"diagnostics", required_argument, NULL, DIAGNOSTICS},
@@ -204,6 +207,7 @@ static bool take_option(Reader *reader, int option, int long_index, const char *
     case 'M': return take_dependency_option(reader, word);
     case BACKEND: return take_backend(reader);
     case ARCH: return take_arch(reader);
+    case MPI: options->compile.mpi = true; return true;
     case STRATEGY: return take_strategy(reader);
     case WARNINGS:
         return take_choice(reader, "--warnings", (const char *[]){"show", "hide", "error"},

@@ -17,7 +17,7 @@ typedef struct {
     const char *name;
     Backend backend;
     const char *arch;
-    bool reads_csv;
+    bool mpi, reads_csv;
     OutputFiles files;
     Strings products; // the files that make adds
     LIST(Compilation) compilations;

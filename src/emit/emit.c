@@ -111,9 +111,9 @@ static const char *emit_main(Arena *arena, const Program *program) {
     Text out = begin_file(arena, program, "the program that performs its run block");
     text_append(
         &out,
-        "#include \"gennc.h\"\n\nconst gennc_model *%s_model(void);\n\n"
-        "int main(int argc, char **argv) {\n    return gennc_main(%s_model(), argc, argv);\n}\n",
-        name, name);
+        "#include \"%s.h\"\n\nconst gennc_model *%s_model(void);\n\n"
+        "int main(int argc, char **argv) {\n    return gennc_%smain(%s_model(), argc, argv);\n}\n",
+        program->split ? "gennc/transport" : "gennc", name, program->split ? "mpi_" : "", name);
     return text_string(&out);
 }
 

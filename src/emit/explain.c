@@ -180,6 +180,12 @@ static void explain_step(Explainer *explainer) {
     }
 }
 
+static void explain_ranks(Explainer *explainer) {
+    text_blank_line(&explainer->out);
+    text_line(&explainer->out, "Ranks");
+    explain_strategy(explainer, explainer->program->split);
+}
+
 const char *explain_program(Arena *arena, const Program *program) {
     const Network *network = &program->network;
     Explainer explainer = {.out = {.arena = arena}, .arena = arena, .program = program};
@@ -190,6 +196,7 @@ const char *explain_program(Arena *arena, const Program *program) {
               program->options.backend == BACKEND_CUDA ? "CUDA" : "C");
     text_blank_line(out);
     explain_memory(&explainer);
+    if (program->split) explain_ranks(&explainer);
     text_blank_line(out);
     explain_step(&explainer);
     for (size_t group = 0; group < network->update_groups.count; group++) {

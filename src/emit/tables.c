@@ -410,6 +410,9 @@ static void print_settings(Tables *tables) {
               after_step ? (int)(after_step - network->update_groups.items) : -1);
     text_line(fields, ".run = %d,", call_index(program->run));
     if (program_reads_csv(program)) text_line(fields, ".read_csv = gennc_read_csv,");
+    if (program->split)
+        text_line(fields, ".split = GENNC_SPLIT_%s, .join_ranks = gennc_join_ranks,",
+                  strategy_is(program->split, SPLIT_BATCH) ? "BATCH" : "NEURON");
     text_line(fields, ".backend = &gennc_%s_backend,", is_cuda ? "cuda" : "cpu");
     text_line(fields, ".host_kernels = %s_host_code,", name);
     for (Unit unit = UNIT_STEP; unit <= UNIT_INIT; unit++) {

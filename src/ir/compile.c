@@ -14,6 +14,7 @@ Program *compile(Diagnostics *diagnostics, const CompileOptions *options, String
     if (diagnostics->error_count > 0) return NULL;
     lint_network(&program->network);
 
+    choose_split(program);
     plan_samples(program);
     choose_launch(program);
     plan_storage(program);

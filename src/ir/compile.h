@@ -9,6 +9,7 @@ typedef enum { BACKEND_C, BACKEND_CUDA } Backend;
 typedef struct {
     const char *model_path;
     Backend backend;
+    bool mpi;
     Strings defines;      // NAME=VALUE
     Strings import_paths; // -I
     Strings strategies;   // DECISION=NAME, from --strategy

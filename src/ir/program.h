@@ -150,7 +150,8 @@ struct Program {
     Call *run;
     LIST(FaultSite) faults;
     const Strategy *targets, *launch;
-    unsigned window; // steps whose spikes are delivered together, into rings
+    const Strategy *split; // NULL without --mpi
+    unsigned window;       // steps whose spikes are delivered together, into rings
     // Whether each batch instance goes on into `after_step` by itself, and, on a GPU, the
     // populations that take their step in the same block.
     bool fuses_after_step;
@@ -203,6 +204,7 @@ const char *obstacle_to_batch_lanes(const Program *program, const Call *call);
 void put_batch_on_lanes(Program *program, Call *call);
 
 // The steps from a checked network to a program, in order.
+void choose_split(Program *program);
 void plan_samples(Program *program);
 void choose_launch(Program *program);
 void plan_storage(Program *program);

@@ -155,6 +155,11 @@ static double window_cost(const Job *job) {
     return job->elements * job->batches <= 250000 ? 0 : 2;
 }
 
+// Instances need nothing of each other but their reductions.
+static double split_batch_cost(const Job *job) {
+    return job->batches > 1 ? 0 : 2;
+}
+
 static const Strategy strategies[STRATEGY_COUNT] = {
     {LANES_BATCH, DECIDE_LANES, "batch", "the lanes run on from one batch instance into the next",
      CPU, needs_clear_way, .cost = least},
@@ -232,12 +237,17 @@ static const Strategy strategies[STRATEGY_COUNT] = {
     {LAUNCH_WINDOW, DECIDE_LAUNCH, "window",
      "one launch runs many steps, and waits only once per shortest delay", GPU, needs_window,
      .cost = window_cost},
+
+    {SPLIT_BATCH, DECIDE_SPLIT, "batch", "each rank has some of the batch instances", CPU | GPU,
+     NULL, .cost = split_batch_cost},
+    {SPLIT_NEURON, DECIDE_SPLIT, "neuron",
+     "each rank has some of the neurons, and the synapses onto them", CPU, NULL, .cost = some},
 };
 
 const char *decision_name(Decision decision) {
     static const char *const names[DECISION_COUNT] = {
         "lanes",    "targets",          "bitmask",         "storage", "delivery", "diagonals",
-        "dynamics", "neuron_reduction", "batch_reduction", "fusion",  "launch"};
+        "dynamics", "neuron_reduction", "batch_reduction", "fusion",  "launch",   "split"};
     return names[decision];
 }
 

@@ -16,6 +16,7 @@ typedef enum {
     DECIDE_BATCH_REDUCTION,
     DECIDE_FUSION,
     DECIDE_LAUNCH,
+    DECIDE_SPLIT,
     DECISION_COUNT,
 } Decision;
 
@@ -51,6 +52,8 @@ typedef enum {
     LAUNCH_GRAPH,
     LAUNCH_PERSISTENT,
     LAUNCH_WINDOW,
+    SPLIT_BATCH,
+    SPLIT_NEURON,
     STRATEGY_COUNT,
 } StrategyId;
 

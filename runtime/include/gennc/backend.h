@@ -40,8 +40,9 @@ struct gennc_sim {
     uint64_t sound_steps;   // that were completed before a fault
     gennc_buffer_state *buffers;
     gennc_synapse_state *synapses;
-    void *engine;            // the back end's own
-    struct gennc_core *core; // the core's own
+    void *engine;              // the back end's own
+    struct gennc_core *core;   // the core's own
+    struct gennc_ranks *ranks; // NULL for one process
 };
 
 // Spikes are bits, [batch][word], and input is [batch][neuron].

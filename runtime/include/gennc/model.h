@@ -320,6 +320,11 @@ typedef gennc_status gennc_table_reader(gennc_sim *sim, const gennc_source *sour
                                         gennc_table *table);
 extern gennc_table_reader gennc_read_csv;
 
+// How ranks share out the work. Only a model that was compiled with --mpi refers to their code.
+typedef enum { GENNC_SPLIT_NOTHING, GENNC_SPLIT_BATCH, GENNC_SPLIT_NEURON } gennc_split;
+typedef gennc_status gennc_joiner(gennc_sim *sim, const void *communicator);
+extern gennc_joiner gennc_join_ranks;
+
 typedef struct gennc_backend gennc_backend;
 extern const gennc_backend gennc_cpu_backend, gennc_cuda_backend;
 
@@ -352,6 +357,8 @@ struct gennc_model {
     int32_t run;           // a call, or none
     gennc_host_kernel *const *host_kernels;
     gennc_table_reader *read_csv;
+    gennc_split split;
+    gennc_joiner *join_ranks;
 
     gennc_description description;
     const gennc_kept *kept;
