@@ -72,11 +72,11 @@ static const char *print_sample(Printer *printer, const Stmt *stmt) {
                  ? print_lanes(printer, *operand)
                  : print_expr(printer, *operand));
     const char *list = join_strings(arena, arguments, ", ");
-    // Vector code has drawn these words for 64 elements at once; see the C back end.
+    // The C back end has declared a tile, to draw these words for 64 elements at once.
     if (stmt->sample == SAMPLE_SITE_WORD)
         return printer->mask
-                   ? arena_format(arena, "load_u32(%stile + element %% 64)",
-                                  symbol_name(printer, stmt->symbol))
+                   ? arena_format(arena, "site_words(&%stile, %s, %u, element)",
+                                  symbol_name(printer, stmt->symbol), list, stmt->index)
                    : arena_format(arena, "gennc_site_word(%s, %u, element)", list, stmt->index);
     if (printer->mask)
         return arena_format(arena, "vstream_%s(&%s, %s)", samplers[stmt->sample], list,

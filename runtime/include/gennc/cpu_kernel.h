@@ -21,6 +21,24 @@ GENNC_INLINE int first_lane(vmask lanes) {
     return __builtin_ctz(vmask_bits(lanes));
 }
 
+// The random words of 64 elements, drawn when one of them first needs its own.
+typedef struct {
+    u32 *words;
+    size_t index;
+} gennc_word_tile;
+#define DECLARE_WORD_TILE(name)                                                                    \
+    _Alignas(64) u32 name##_words[64];                                                             \
+    gennc_word_tile name = {name##_words, SIZE_MAX}
+
+GENNC_INLINE vu32 site_words(gennc_word_tile *tile, u64 key, u32 batch, u64 tick, u32 site,
+                             size_t element) {
+    if (tile->index != element / 64) {
+        tile->index = element / 64;
+        gennc_site_words(tile->words, key, batch, tick, site, element / 64 * 64);
+    }
+    return load_u32(tile->words + element % 64);
+}
+
 #define PREFETCH_HEAD(array, stretch)                                                              \
     gennc_prefetch((array) + (stretch)->first, (stretch)->count, sizeof *(array))
 #define PREFETCH_PIECE(array, stretch, start)                                                      \

@@ -98,18 +98,7 @@ bool draws_site_words(const Kernel *kernel) {
 static void declare_site_words(void *context, Stmt *stmt) {
     Printer *printer = context;
     if (is_site_word(stmt))
-        text_line(printer->out, "_Alignas(64) uint32_t %stile[64];",
-                  symbol_name(printer, stmt->symbol));
-}
-
-static void draw_site_words(void *context, Stmt *stmt) {
-    Printer *printer = context;
-    if (!is_site_word(stmt)) return;
-    Expr *const *position = stmt->operands.items;
-    text_line(printer->out,
-              "if (element %% 64 == 0) gennc_site_words(%stile, %s, %s, %s, %u, element);",
-              symbol_name(printer, stmt->symbol), print_expr(printer, position[0]),
-              print_expr(printer, position[1]), print_expr(printer, position[2]), stmt->index);
+        text_line(printer->out, "DECLARE_WORD_TILE(%stile);", symbol_name(printer, stmt->symbol));
 }
 
 bool is_short(const Kernel *kernel) {
@@ -139,7 +128,6 @@ void open_element_loop(Printer *printer, const char *present) {
     }
     block_visit(body, declare_site_words, printer);
     open_vector_loop(printer, "element", "begin", present);
-    block_visit(body, draw_site_words, printer);
 }
 
 void print_element_loop(Printer *printer) {
