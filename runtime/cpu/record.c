@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { RECORD_BYTES = 1 << 20 };
+enum { RECORD_BYTES = 1 << 20, STEPS_AHEAD = 3 };
 
 gennc_status cpu_make_recorders(gennc_sim *sim) {
     const gennc_model *model = sim->model;
@@ -30,6 +30,9 @@ void cpu_record(const gennc_sim *sim, uint32_t batch, uint64_t first, uint64_t l
         for (uint64_t done = first; done < last; done++) {
             const uint64_t row = (engine->record_count + done) * model->batch_size + batch;
             uint64_t *bits = engine->recorded[index] + row * gennc_spike_words(population->size);
+            // A small instance writes to a new line in each step, which another core has cleared.
+            if (engine->record_count + done + STEPS_AHEAD < engine->record_capacity)
+                cpu_fetch_to_write(bits + STEPS_AHEAD * gennc_step_words(model, index));
             for (uint32_t block = 0; block < engine->block_count; block++) {
                 const uint32_t *spikes =
                     cpu_spike_list(state, recording->list, batch, sim->tick + done, block);

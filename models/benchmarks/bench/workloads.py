@@ -42,6 +42,7 @@ def matrices() -> list[Workload]:
             f"{kind.lower()}_{size}",
             "matrices",
             {"KIND": kind, "SIDE": side, "CHANNELS": channels, "DURATION": duration},
+            tolerance=0.25 if kind in convolutions else 0.1,  # a kernel has few random weights
         )
         for kind in kinds
         for size, side, channels, duration in (
