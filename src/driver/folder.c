@@ -78,7 +78,8 @@ static bool read_ledger(Folder *folder) {
     char *rest = arena_format(folder->arena, "%s", folder->old_ledger);
     for (char *line; (line = strsep(&rest, "\n"));) {
         char *name = strchr(line, ' ');
-        if (!name++ || strstr(name, "..")) continue;
+        if (!name || strstr(name, "..")) continue;
+        name++;
         map_put(folder->arena, &folder->old_lines, line, line);
         map_put(folder->arena, &folder->old_names, name, name);
         PUSH(folder->arena, folder->old_names_in_order, name);

@@ -40,9 +40,9 @@ static void write_settings(Text *out, const Package *package) {
 static void write_commands(Text *out, const Package *package) {
     const char *csv = package->reads_csv ? MODEL_CSV_LIBS : "";
     bool sanitizes = *SANITIZE_FLAGS;
-    text_append(out,
-                "\nCOMPILE = $(CC) -std=gnu11 -O2 $(CFLAGS)%s -fPIC -Igennc-runtime \\\n\t%s\n",
-                sanitizes ? " $(SANITIZE)" : "", MODEL_CFLAGS);
+    text_append(
+        out, "\nCOMPILE = $(CC) -std=gnu11 -O2 $(CFLAGS)%s -pipe -fPIC -Igennc-runtime \\\n\t%s\n",
+        sanitizes ? " $(SANITIZE)" : "", MODEL_CFLAGS);
     if (package->backend == BACKEND_C) {
         text_append(out, "LINK = $(CC) $(CFLAGS)%s $(LDFLAGS) -pthread\n",
                     sanitizes ? " $(SANITIZE)" : "");
