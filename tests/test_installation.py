@@ -33,11 +33,12 @@ def prefix(gennc, build_tree):
     assert [path for path in folder.rglob("*") if path.is_file()] == []
 
 
-def test_the_help_has_the_options_of_gennc_and_of_the_program(gennc, options):
+def test_the_help_the_manual_and_the_program_have_the_same_options(gennc, options):
     accepted = re.findall(
         r'{"([a-z-]+)", \w+_argument', (ROOT / "src/driver/options.c").read_text()
     )
     assert {f"--{name}" for name in accepted} == {name for name in options if name[1] == "-"}
+    assert options <= options_in((ROOT / "docs/command-line.md").read_text())
 
     running = re.search(r"^Running:\n(.*?)\n\n", gennc("--help").stdout, re.MULTILINE | re.DOTALL)
     gennc.run(EXAMPLE)
