@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 static const char record_name[] = "gennc-run.json";
 
@@ -15,10 +14,17 @@ double gennc_seconds_now(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+// getrusage would count the process that this one replaced, such as gennc or Python.
 uint64_t gennc_peak_memory(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return (uint64_t)usage.ru_maxrss * 1024;
+    static const char label[] = "VmHWM:";
+    FILE *status = fopen("/proc/self/status", "re");
+    if (!status) return 0;
+    uint64_t kibibytes = 0;
+    for (char line[128]; kibibytes == 0 && fgets(line, sizeof line, status);)
+        if (strncmp(line, label, strlen(label)) == 0)
+            kibibytes = strtoull(line + strlen(label), NULL, 10);
+    fclose(status);
+    return kibibytes * 1024;
 }
 
 gennc_run_record gennc_begin_run_record(void) {

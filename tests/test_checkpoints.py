@@ -8,6 +8,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -289,6 +290,12 @@ def test_the_record_of_a_run(gennc, small):
     assert {key: record[key] for key in expected} == expected
 
 
+def test_peak_memory_is_not_that_of_the_parent(gennc, small):
+    launcher = "import os, sys; held = b'x' * (200 << 20); os.execv(sys.argv[1], sys.argv[1:])"
+    gennc.execute(sys.executable, "-c", launcher, gennc.program, "run", "small.gdl", "--results=new")
+    assert 1 << 20 < record_of(gennc.folder / "new")["peak_memory"] < 200 << 20
+
+
 ENDLESS = """
 model endless { dt = 1.0; }
 neuron_model Counter { var unsigned int n = 0; sim { n++; } }
@@ -344,11 +351,13 @@ def test_progress_is_shown_on_a_terminal(gennc, code, shown):
         stderr=terminal,
     ) as process:
         os.close(terminal)
-        seen = os.read(screen, 4096)
+        seen = b""
+        while b"real time" not in seen:
+            seen += os.read(screen, 4096)
         process.terminate()
         with contextlib.suppress(OSError):  # once the terminal has no writer
             while True:
                 seen += os.read(screen, 4096)
     os.close(screen)
-    assert re.match(shown, seen), seen
+    assert re.search(shown, seen), seen
     assert b"\r\033[Kendless: C back end" in seen

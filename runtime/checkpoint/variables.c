@@ -88,31 +88,26 @@ static gennc_status save_values(gennc_writer *writer, const gennc_kept *kept) {
     return gennc_write_range(writer, kept->buffer, 0, record.count);
 }
 
-static uint64_t slot_count(const gennc_sim *sim, int32_t history) {
-    const gennc_buffer *buffer = &sim->model->buffers[history];
-    return buffer->elements / sim->model->buffers[buffer->owner].elements;
-}
-
-// Where an instance's value of `age` steps before the present one lies, in values of the variable.
-static uint64_t slot_of(const gennc_sim *sim, int32_t history, uint32_t batch, uint64_t age) {
-    const uint64_t slots = slot_count(sim, history);
+// Where an instance's value of `age` steps before the present one lies, in slots.
+static uint64_t slot_of(const gennc_sim *sim, uint64_t slots, uint32_t batch, uint64_t age) {
     return batch * slots + (sim->tick - 1 - age) % slots;
 }
 
 static gennc_status save_past(gennc_writer *writer, const gennc_kept *kept) {
     gennc_sim *sim = writer->sim;
+    const gennc_buffer *buffers = sim->model->buffers;
     int32_t longest = sim->core->buffers[kept->buffer].next_history;
     if (longest == GENNC_NONE) return GENNC_OK;
     for (int32_t i = longest; i != GENNC_NONE; i = sim->core->buffers[i].next_history)
-        if (slot_count(sim, i) > slot_count(sim, longest)) longest = i;
-    const gennc_buffer *history = &sim->model->buffers[longest];
-    const uint64_t width = history->elements / slot_count(sim, longest);
+        if (buffers[i].elements > buffers[longest].elements) longest = i;
+    const gennc_buffer *history = &buffers[longest];
+    const uint64_t width = kept->past_width, slots = history->elements / width;
     gennc_write_record(writer, (gennc_record){GENNC_RECORD_PAST, kept->name, history->type,
                                               .count = history->batches * history->elements});
-    for (uint64_t age = 1; age <= slot_count(sim, longest); age++)
+    for (uint64_t age = 1; age <= slots; age++)
         for (uint32_t batch = 0; batch < history->batches; batch++)
             GENNC_TRY(gennc_write_range(writer, (uint32_t)longest,
-                                        slot_of(sim, longest, batch, age) * width, width));
+                                        slot_of(sim, slots, batch, age) * width, width));
     return GENNC_OK;
 }
 
@@ -203,21 +198,22 @@ gennc_status gennc_restore_variables(gennc_reader *reader) {
 }
 
 // Back ends remember more than they need, and not all the same.
-static gennc_status restore_history(gennc_reader *reader, const char *name, int32_t index) {
+static gennc_status restore_history(gennc_reader *reader, const gennc_kept *kept, int32_t index) {
     gennc_sim *sim = reader->sim;
+    const char *name = kept->name;
     const gennc_buffer *history = &sim->model->buffers[index];
-    const uint64_t width = history->elements / slot_count(sim, index);
+    const uint64_t width = kept->past_width, slots = history->elements / width;
     const gennc_record *record = gennc_take_record(reader, GENNC_RECORD_PAST, name);
     const uint64_t ages = record ? record->count / width / history->batches : 0;
     GENNC_TRY(
         gennc_check_record(reader, record, name, history->type, ages * width * history->batches));
     const size_t bytes = width * gennc_type_bytes(history->type);
-    char *ring = gennc_allocate(sim, history->batches * slot_count(sim, index), bytes, name);
+    char *ring = gennc_allocate(sim, history->batches * slots, bytes, name);
     if (!ring) return GENNC_ERROR_MEMORY;
     const char *saved = record->values;
-    for (uint64_t age = 1; age <= MIN(ages, slot_count(sim, index)); age++)
+    for (uint64_t age = 1; age <= MIN(ages, slots); age++)
         for (uint32_t batch = 0; batch < history->batches; batch++, saved += bytes)
-            memcpy(ring + slot_of(sim, index, batch, age) * bytes, saved, bytes);
+            memcpy(ring + slot_of(sim, slots, batch, age) * bytes, saved, bytes);
     const gennc_status status = sim->model->backend->write(sim, (uint32_t)index, ring);
     free(ring);
     return status;
@@ -228,6 +224,6 @@ gennc_status gennc_restore_histories(gennc_reader *reader) {
     EACH_KEPT (kept, reader->sim->model)
         for (int32_t i = notes[kept->buffer].next_history; i != GENNC_NONE;
              i = notes[i].next_history)
-            GENNC_TRY(restore_history(reader, kept->name, i));
+            GENNC_TRY(restore_history(reader, kept, i));
     return GENNC_OK;
 }

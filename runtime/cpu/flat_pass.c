@@ -32,8 +32,8 @@ static cpu_tiling cut(const gennc_sim *sim, const gennc_pass *pass) {
     cpu_tiling tiling = {pass, gennc_pass_elements(sim, pass) * (pass->batches / batches),
                          .batches = batches};
     bool has_rows = false, has_whole = false;
-    for (const gennc_reduction *reduction = pass->reductions;
-         reduction < pass->reductions + pass->reduction_count; reduction++) {
+    for (uint32_t i = 0; i < pass->reduction_count; i++) {
+        const gennc_reduction *reduction = &pass->reductions[i];
         tiling.has_columns |= !reduction->over_elements;
         has_rows |= reduction->over_elements;
         has_whole |= reduction->over_elements && reduction->over_batch;

@@ -5,7 +5,9 @@
 typedef struct {
     Text *out;
     size_t count;
-    bool *is_written; // by buffer
+    // These are by buffer.
+    bool *is_written;
+    uint32_t *past_widths;
 } Table;
 
 static void keep(Table *table, const char *name, const Buffer *buffer, const char *how,
@@ -14,10 +16,12 @@ static void keep(Table *table, const char *name, const Buffer *buffer, const cha
         text_blank_line(table->out);
         text_line(table->out, "static const gennc_kept kept[] = {");
     }
-    Arena *arena = table->out->arena;
-    text_line(table->out, "{%s, %u, .keeping = GENNC_KEEP_%s%s},", c_string_literal(arena, name),
-              buffer->index, how,
-              limit ? arena_format(arena, ", .limit = %u", (unsigned)limit) : "");
+    Text fields = {.arena = table->out->arena};
+    if (limit) text_append(&fields, ", .limit = %u", (unsigned)limit);
+    if (table->past_widths[buffer->index])
+        text_append(&fields, ", .past_width = %u", table->past_widths[buffer->index]);
+    text_line(table->out, "{%s, %u, .keeping = GENNC_KEEP_%s%s},",
+              c_string_literal(fields.arena, name), buffer->index, how, text_string(&fields));
 }
 
 // No name in a model has a colon.
@@ -86,8 +90,12 @@ static void note_writes(Table *table, const Call *call) {
 
 void print_kept(Text *data, Text *fields, const Program *program) {
     const Network *network = &program->network;
-    Table table = {data, .is_written =
-                             arena_allocate(data->arena, network->buffers.count * sizeof(bool))};
+    const size_t buffers = network->buffers.count;
+    Table table = {data, .is_written = arena_allocate(data->arena, buffers * sizeof(bool)),
+                   arena_allocate(data->arena, buffers * sizeof(uint32_t))};
+    EACH (buffer, network->buffers)
+        if ((*buffer)->kind == BUFFER_HISTORY)
+            table.past_widths[(*buffer)->remembered->index] = (*buffer)->shape.neurons;
     EACH (call, program->calls)
         note_writes(&table, *call);
     EACH (group, network->synapses)

@@ -2,7 +2,9 @@
 #include "gennc/backend.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 const gennc_model *restless_model(void);
@@ -80,6 +82,40 @@ static void remove_results(void) {
     gennc_create(restless_model(), &(gennc_options){1, .results = results, true}, &sim);
     gennc_destroy(sim);
     rmdir(results);
+}
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
+
+// Where the values of the record at `begin` start, and where it ends. False if it is not whole.
+static bool measure_record(const uint8_t *data, size_t size, size_t begin, size_t *values,
+                           size_t *end) {
+    struct {
+        uint16_t kind, type;
+        uint32_t name_bytes, list, ticks;
+        uint64_t count;
+    } head;
+    if (begin + sizeof head > size) return false;
+    memcpy(&head, data + begin, sizeof head);
+    if (head.type > GENNC_DOUBLE || head.count > size) return false;
+    *values = begin + sizeof head + roundup((size_t)head.name_bytes, WORD);
+    *end = *values + roundup(head.count * gennc_type_bytes(head.type), WORD);
+    return *end < size;
+}
+
+// Most changes to a whole file break its framing. These keep to one record, so that they get past.
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
+    size_t begin = 0, values = 0, end = 0, seen = 0;
+    for (size_t at = 2 * WORD, own_values, own_end;
+         measure_record(data, size, at, &own_values, &own_end); at = own_end)
+        if ((size_t)rand_r(&seed) % ++seen == 0) begin = at, values = own_values, end = own_end;
+    switch (values < end ? rand_r(&seed) % 8 : 0) {
+    case 0: return LLVMFuzzerMutate(data, size, max_size);
+    case 1: memmove(data + begin, data + end, size - end); return size - (end - begin);
+    case 2: LLVMFuzzerMutate(data + begin, values - begin, values - begin); return size;
+    case 3: data[begin + rand_r(&seed) % (3 * WORD)] += rand_r(&seed) % 7 - 3; return size;
+    case 4: LLVMFuzzerMutate(data + begin + WORD, WORD, WORD); return size; // its list and ticks
+    default: LLVMFuzzerMutate(data + values, end - values, end - values); return size;
+    }
 }
 
 int LLVMFuzzerInitialize(const int *argc, char ***argv) {

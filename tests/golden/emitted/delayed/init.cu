@@ -7,7 +7,7 @@ GENNC_KERNEL(rows_FixedProbability) {
     const uint32_t site_ = (uint32_t)args[1].u;
     const float probLogRecip_ = -9.491221f;
     const uint32_t num_post_ = 100u;
-    const uint64_t element = item;
+    const uint64_t element = job.first_row + item;
     gennc_new_row row = gennc_begin_row(job, element);
     {
         gennc_stream stream_ = gennc_stream_open(key_, 0u, 0ul, (uint32_t)element, 0u);

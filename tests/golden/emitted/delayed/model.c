@@ -133,16 +133,6 @@ static const gennc_fault_site faults[] = {
 };
 
 static const gennc_kept kept[] = {
-    {"P_0.bias", .buffer = 0, GENNC_KEEP_VALUES, .limit = 0},
-    {"P_0.V", .buffer = 1, GENNC_KEEP_VALUES, .limit = 0},
-    {"S_0.g", .buffer = 2, GENNC_KEEP_DIGEST, .limit = 0},
-    {"S_0.d", .buffer = 3, GENNC_KEEP_DIGEST, .limit = 0},
-    {"P_1.bias", .buffer = 4, GENNC_KEEP_VALUES, .limit = 0},
-    {"P_1.V", .buffer = 5, GENNC_KEEP_VALUES, .limit = 0},
-    {"S_1.g", .buffer = 6, GENNC_KEEP_DIGEST, .limit = 0},
-    {"S_1.d", .buffer = 7, GENNC_KEEP_DIGEST, .limit = 0},
-    {"S_0", .buffer = 8, GENNC_KEEP_INPUT, .limit = 0},
-    {"S_1", .buffer = 9, GENNC_KEEP_INPUT, .limit = 0},
     {"P_0.bias", 0, .keeping = GENNC_KEEP_VALUES},
     {"P_0.V", 1, .keeping = GENNC_KEEP_VALUES},
     {"S_0.g", 2, .keeping = GENNC_KEEP_DIGEST},
@@ -192,26 +182,6 @@ static const gennc_model model = {
         "`batch_size`\t1\n"
         "the model's `seed`\t1\n"
         "the group `P_0`\t`population of 100 Cell`\n"
-        "the value of `P_0.tau`\t10.0\n"
-        "the value of `P_0.bias`\t[0.01, 0.02]\n"
-        "the code of `neuron_model Cell`\t#2877a718fddbf42a\n"
-        "the group `Noise_0`\t`current_source GaussianNoise -> P_0`\n"
-        "the value of `Noise_0.mean`\t0.0\n"
-        "the value of `Noise_0.sd`\t0.1\n"
-        "the group `S_0`\t`synapses P_0 -> P_0`\n"
-        "the setting `S_0.connectivity`\tFixedProbability(prob = 0.1)\n"
-        "the setting `S_0.weight_update`\tStaticPulseDendriticDelay(g = Uniform(min = 0.0, max = 0.1), d = 2)\n"
-        "the setting `S_0.axonal_delay_steps`\t1\n"
-        "the group `P_1`\t`population of 100 Cell`\n"
-        "the value of `P_1.tau`\t11.0\n"
-        "the value of `P_1.bias`\t[0.01, 0.02]\n"
-        "the group `Noise_1`\t`current_source GaussianNoise -> P_1`\n"
-        "the value of `Noise_1.mean`\t0.0\n"
-        "the value of `Noise_1.sd`\t0.1\n"
-        "the group `S_1`\t`synapses P_0 -> P_1`\n"
-        "the setting `S_1.connectivity`\tFixedProbability(prob = 0.1)\n"
-        "the setting `S_1.weight_update`\tStaticPulseDendriticDelay(g = Uniform(min = 0.0, max = 0.1), d = 3)\n"
-        "the setting `S_1.axonal_delay_steps`\t1\n"
         "`P_0.tau`\t10.0\n"
         "`P_0.bias`\t[0.01, 0.02]\n"
         "the code of `neuron_model Cell`\t#2877a718fddbf42a\n"

@@ -27,7 +27,7 @@ static void deliver_StaticPulseDendriticDelay(const gennc_arg *args, gennc_work 
             for (size_t element = begin; element < end; element++) {
                 const uint64_t post = first_post + targets[element];
                 const float g_ = g_data_[element];
-                inSyn_data_[post] += g_;
+                FROM_FIRST(inSyn_data_, first_post)[post - first_post] += g_;
             }
         }
     }

@@ -115,13 +115,6 @@ static const gennc_binding bindings[] = {
 };
 
 static const gennc_kept kept[] = {
-    {"Out.V", .buffer = 0, GENNC_KEEP_VALUES, .limit = 0},
-    {"Out.P", .buffer = 1, GENNC_KEEP_VALUES, .limit = 0},
-    {"Loop.g", .buffer = 2, GENNC_KEEP_DIGEST, .limit = 0},
-    {"Soft.peak", .buffer = 3, GENNC_KEEP_VALUES, .limit = 0},
-    {"Soft.total", .buffer = 4, GENNC_KEEP_VALUES, .limit = 0},
-    {"Average.mean", .buffer = 5, GENNC_KEEP_VALUES, .limit = 0},
-    {"Loop", .buffer = 6, GENNC_KEEP_INPUT, .limit = 0},
     {"Out.V", 0, .keeping = GENNC_KEEP_VALUES},
     {"Out.P", 1, .keeping = GENNC_KEEP_VALUES},
     {"Loop.g", 2, .keeping = GENNC_KEEP_DIGEST},
@@ -170,13 +163,6 @@ static const gennc_model model = {
         "the group `Out`\t`population of 10 Readout`\n"
         "the code of `neuron_model Readout`\t#6701d4c74c7895a7\n"
         "the group `Loop`\t`synapses Out -> Out`\n"
-        "the setting `Loop.weight_update`\tStaticPulse(g = 0.25)\n"
-        "the group `Soft`\t`custom_update Softmax in after_step`\n"
-        "the value of `Soft.x`\tOut.V\n"
-        "the value of `Soft.y`\tOut.P\n"
-        "the code of `custom_update_model Softmax`\t#531a5cd2dfdad058\n"
-        "the group `Average`\t`custom_update Mean in measure`\n"
-        "the value of `Average.x`\tOut.P\n"
         "`Loop.weight_update`\tStaticPulse(...)\n"
         "`Loop.weight_update.g`\t0.25\n"
         "the group `Soft`\t`custom_update Softmax in after_step`\n"
