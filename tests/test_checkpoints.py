@@ -195,7 +195,11 @@ def refusal(gennc, small, *options, **how):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("LEAK = 0.5", "LEAK = 0.25", "the constant `LEAK` is 0.25 here, but 0.5 in the checkpoint"),
+        (
+            "LEAK = 0.5",
+            "LEAK = 0.25",
+            "the constant `LEAK` is 0.25 here, but 0.5 in the checkpoint",
+        ),
         ("g = 0.25", "g = 0.5", "`S.weight_update.g` is 0.5 here, but 0.25 in the checkpoint"),
         ("V >= 1.0", "V > 1.0", "the code of `neuron_model Cell` is #"),
         ("record P", "population Q : 1 of Cell(drive = 0); record P", "`Q` is in this model, but"),
@@ -274,7 +278,7 @@ def test_a_fault_leaves_the_last_sound_checkpoint(gennc, small):
 
 
 def test_the_record_of_a_run(gennc, small):
-    small("--results=new", "--seed=7", "-D", "STEPS=4 /* \"é\" */", "--strategy=lanes=one")
+    small("--results=new", "--seed=7", "-D", 'STEPS=4 /* "é" */', "--strategy=lanes=one")
     record = record_of(gennc.folder / "new")
     expected = {
         "version": gennc("--version").stdout.split()[1],
@@ -292,7 +296,9 @@ def test_the_record_of_a_run(gennc, small):
 
 def test_peak_memory_is_not_that_of_the_parent(gennc, small):
     launcher = "import os, sys; held = b'x' * (200 << 20); os.execv(sys.argv[1], sys.argv[1:])"
-    gennc.execute(sys.executable, "-c", launcher, gennc.program, "run", "small.gdl", "--results=new")
+    gennc.execute(
+        sys.executable, "-c", launcher, gennc.program, "run", "small.gdl", "--results=new"
+    )
     assert 1 << 20 < record_of(gennc.folder / "new")["peak_memory"] < 200 << 20
 
 

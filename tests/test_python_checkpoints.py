@@ -96,7 +96,7 @@ def test_arrays_from_the_host(tmp_path):
     arrays = {"S.connectivity.target": [1, 0]}
     sim = gennc.Simulation(model, arrays=arrays)
     sim.checkpoint(state)
-    with pytest.raises(gennc.ArgumentError, match="`P.list` is bound to host"):
+    with pytest.raises(gennc.ArgumentError, match=r"`P\.list` is bound to host"):
         gennc.Simulation(model, arrays=arrays, checkpoint=state).step()
     sim["P.list"] = [5]
     sim.checkpoint(state)
@@ -114,7 +114,7 @@ def test_refusals(restless, tmp_path):
         sim.checkpoint()
     with pytest.raises(gennc.FileError, match="exists and is not a checkpoint"):
         sim.checkpoint(tmp_path / "notes")
-    with pytest.raises(gennc.FileError, match="cannot write .*missing/state"):
+    with pytest.raises(gennc.FileError, match=r"cannot write .*missing/state"):
         sim.checkpoint(tmp_path / "missing/state")
     with pytest.raises(gennc.ArgumentError, match="results="):
         gennc.Simulation(restless, resume=True)
