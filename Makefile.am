@@ -95,6 +95,7 @@ libcompiler_a_SOURCES = \
 	src/ir/constant.h \
 	src/ir/definition.c \
 	src/ir/definition.h \
+	src/ir/diagonals.c \
 	src/ir/deferral.c \
 	src/ir/dendrites.c \
 	src/ir/elaborate.c \
@@ -136,6 +137,7 @@ libcompiler_a_SOURCES = \
 	src/ir/schedule.c \
 	src/ir/settings.c \
 	src/ir/simplify.c \
+	src/ir/sink.c \
 	src/ir/size.c \
 	src/ir/storage.c \
 	src/ir/state.c \
@@ -212,7 +214,8 @@ libcore_a_SOURCES = \
 	runtime/create.c \
 	runtime/delays.c \
 	runtime/histories.c \
-	runtime/host_memory.c \
+	runtime/host_limits.c \
+	runtime/host_limits.h \
 	runtime/error.c \
 	runtime/extremes.c \
 	runtime/format.c \
@@ -271,7 +274,10 @@ libcpu_a_SOURCES = \
 	runtime/cpu/routes.c \
 	runtime/cpu/rows.c \
 	runtime/cpu/step.c \
+	runtime/cpu/spread.c \
 	runtime/cpu/threads.c \
+	runtime/cpu/tuner.c \
+	runtime/cpu/tuner.h \
 	runtime/cpu/update.c \
 	runtime/cpu/weave.c
 
@@ -385,15 +391,19 @@ eprop_example = \
 	models/eprop/idx.c \
 	models/eprop/idx.h
 EXTRA_DIST += bootstrap CHANGELOG.md $(eprop_example) \
+	models/benchmarks/README.md \
 	models/benchmarks/bench \
 	models/benchmarks/read_memory.c \
 	models/benchmarks/time-reductions \
 	models/benchmarks/time-workloads \
 	models/benchmarks/varied
-time_workloads = $(srcdir)/models/benchmarks/time-workloads --gennc ./gennc$(EXEEXT)
+
+# BENCH_OPTIONS=--help lists the options.
+time_workloads = $(or $(PYTHON),python3) -B $(srcdir)/models/benchmarks/time-workloads \
+	--gennc=gennc$(EXEEXT) --workloads standard matrices
 
 .PHONY: bench bench-gpu bench-python
-bench: gennc$(EXEEXT)
-	$(time_workloads)
-bench-gpu: gennc$(EXEEXT)
-	$(time_workloads) --backend cuda
+bench: all
+	$(time_workloads) $(BENCH_OPTIONS)
+bench-gpu: all
+	$(time_workloads) --backend=cuda --peers $(BENCH_OPTIONS)

@@ -1,14 +1,13 @@
 """The Python package: loading, variables, recordings and errors."""
 
 import gc
-import re
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 import gennc
-from harness import ROOT, TESTS
+from harness import TESTS
 
 NET = """
 model net { dt = 0.5; batch_size = 2; }
@@ -19,7 +18,7 @@ neuron_model Cell {
     var int64_t wide = 0;
     var bool flag = false;
     array int table;
-    sim { V += GAIN * drive * (1 / divisor); }
+    sim { V += GAIN * drive * (int)(1 / divisor); }
     threshold_condition = V >= 3.0;
     reset { V = 0.0; }
 }
@@ -300,9 +299,7 @@ def test_cuda_gives_the_same(python):
     assert python("-c", program, "cuda", sanitized=True).stdout == python("-c", program, "c").stdout
 
 
-def test_manual(python, tmp_path):
-    page = (ROOT / "docs/python.md").read_text()
-    example = r"```gdl\n(.*?)```.*?```python\n(.*?)```\n\n```\n(.*?)```"
-    model, program, output = re.search(example, page, re.DOTALL).groups()
-    (tmp_path / "leaky.gdl").write_text(model)
-    assert python("-c", program).stdout == output
+def test_the_compilers_warnings_are_issued(net):
+    net.write_text(NET + "const HALF = 1 / 2 * 1.0;")
+    with pytest.warns(gennc.ModelWarning, match="`1 / 2` divides integers"):
+        gennc.load(net).close()

@@ -65,6 +65,7 @@ static unsigned choose_threads(gennc_sim *sim) {
             cpu_fused_cycles(sim, fused->passes, fused->passes + fused->pass_count);
     sim->threads =
         engine->is_serial ? 1 : cpu_threads_for(engine, engine->step_cost * steps_between_waits);
+    engine->tuner = cpu_start_tuner(sim->threads);
     engine->by_batch = cpu_shares_batch(sim, sim->threads);
     // A lone instance may have passes that are worth threads, though its step is not.
     engine->in_step = engine->by_batch && instances_run_apart ? fused : NULL;
@@ -148,6 +149,8 @@ static gennc_status cut_blocks(gennc_sim *sim, unsigned sharers) {
         blocks = (uint32_t)round_up(blocks * widest / most_slots + 1, sharers);
     }
     engine->block_count = blocks;
+    if (sharers > 1 && engine->input_stride > 0)
+        engine->input_stride += CPU_GAP_BYTES / engine->scalar_bytes;
     cpu_free(engine->args);
     CPU_NEW(sim, engine->args, (size_t)blocks * sim->model->binding_count, "arguments");
     engine->inputs = cpu_allocate_inputs(sim);

@@ -7,7 +7,7 @@
 // clang-format off
 #define SUITES(X) \
     X(csv) \
-    X(host_memory) \
+    X(host_limits) \
     X(lanes) \
     X(lanes_math) \
     X(lanes_random) \
@@ -15,7 +15,8 @@
     X(parser) \
     X(runtime) \
     X(runtime_results) \
-    X(support)
+    X(support) \
+    X(tuner)
 // clang-format on
 
 #define X(area) Suite *area##_suite(void);

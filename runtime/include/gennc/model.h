@@ -64,6 +64,7 @@ typedef struct {
     bool is_parameter;
     uint32_t derivation; // of a parameter: the update group that must follow each change
     bool is_watched;     // for NaN
+    uint32_t slots;      // of a history, each with a value for every neuron, even if they share one
 } gennc_buffer;
 
 typedef enum {
@@ -262,7 +263,6 @@ typedef struct {
     uint32_t buffer;
     gennc_keeping keeping;
     uint32_t limit;      // if not 0, its values are uint32_t indices below this
-    uint32_t past_width; // the neurons in each slot of its histories, even if they share its value
 } gennc_kept;
 
 // What a model is, however it was compiled. Each text has lines of a key, a tab and a value.

@@ -7,6 +7,8 @@
 
 // kernels.c
 void read_coordinate(Printer *printer, Coordinate coordinate, const char *value);
+// Whether copies of its code, each for a special case, gain more than they cost to compile.
+bool is_short(const Kernel *kernel);
 // Each goes up to `end`, over the lanes that `present` gives, if not NULL. The last also prints the
 // kernel's code, and closes the loop.
 void open_vector_loop(Printer *printer, const char *at, const char *first, const char *present);
@@ -16,6 +18,10 @@ void print_element_loop(Printer *printer);
 bool draws_site_words(const Kernel *kernel);
 
 // synapses.c
+// Whether all synapses of the neuron at that end mean the same place by it.
+bool is_of_neuron(const Expr *place, Coordinate end);
+// Prints the loads of such places, and returns the rest of the code.
+Block hoist_loads(Printer *printer, Coordinate end);
 void print_delivery(Printer *printer, const Program *program);
 void print_accumulate(Printer *printer, const Stmt *stmt);
 

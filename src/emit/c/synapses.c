@@ -1,6 +1,36 @@
 // The loops along rows and columns of synapses, and the input that they add to neurons.
 #include "emit/c/loops.h"
 
+static void note_synapse(void *found, const Expr *expr) {
+    const Symbol *symbol = expr->symbol;
+    if (symbol && symbol->kind != SYMBOL_ARGUMENT && symbol->kind != SYMBOL_CONSTANT)
+        *(bool *)found |= symbol->kind != SYMBOL_COORDINATE ||
+                          (symbol->index > COORDINATE_BATCH && symbol->index != COORDINATE_PART);
+}
+
+bool is_of_neuron(const Expr *place, Coordinate end) {
+    if (place->kind != EXPR_LOAD || !expr_is_coordinate(place->operands[2], end)) return false;
+    bool depends_on_synapse = false;
+    expr_visit(place->operands[1], note_synapse, &depends_on_synapse);
+    return !depends_on_synapse;
+}
+
+Block hoist_loads(Printer *printer, Coordinate end) {
+    Block shared = {0}, rest = {0};
+    EACH (item, printer->kernel->body) {
+        const Stmt *stmt = *item;
+        const bool is_shared = stmt->kind == STMT_DECLARE && !stmt->symbol->written &&
+                               is_of_neuron(stmt->operands.items[0], end) &&
+                               !stmt->operands.items[0]->operands[0]->symbol->written;
+        if (is_shared)
+            PUSH(printer->arena, shared, *item);
+        else
+            PUSH(printer->arena, rest, *item);
+    }
+    print_block(printer, shared);
+    return rest;
+}
+
 // Lanes may share a place, so they take their turns.
 static void print_scattered(Printer *printer, const Stmt *stmt, const char *amounts) {
     Arena *arena = printer->arena;
@@ -116,6 +146,15 @@ static void open_piece_loop(Text *out, Strings streams) {
     text_line(out, "}");
 }
 
+// Unrolled, each run's offset is a constant.
+static void open_run_loop(Text *out, const Kernel *kernel) {
+    enum { MOST_UNROLLED = 9, LONGEST_UNROLLED = 32 };
+    if (kernel->runs <= MOST_UNROLLED && kernel->run_length <= LONGEST_UNROLLED && is_short(kernel))
+        text_line(out, "GENNC_UNROLL");
+    text_line(out, "for (uint32_t run = 0; run < %u; run++) {", kernel->runs);
+    text_line(out, "const size_t begin = 0, end = %u;", kernel->run_length);
+}
+
 static const char *post_of_element(Printer *printer, Type target) {
     const Storage storage = printer->kernel->storage;
     if (storage <= ROWS_BITS) return "first_post + (element - begin)";
@@ -191,13 +230,16 @@ static void print_rows(Printer *printer, const Program *program) {
         const Running running = running_of(printer, *total);
         start_running(printer, running, fold_identity(running.fold, running.type));
     }
+    const Block code = hoist_loads(printer, COORDINATE_PRE);
     if (has_pieces)
         open_piece_loop(out, streams);
+    else if (kernel->run_length > 0)
+        open_run_loop(out, kernel);
     else
         text_line(out, "const size_t begin = stretch->first, end = begin + stretch->count;");
     open_row(printer, target);
-    print_block(printer, kernel->body);
-    if (has_pieces) text_line(out, "}");
+    print_block(printer, code);
+    if (has_pieces || kernel->run_length > 0) text_line(out, "}");
     text_line(out, "}");
     EACH (total, totals)
         finish_row(printer, *total);

@@ -38,19 +38,19 @@ static const gennc_pass list6[] = {
 };
 static const gennc_buffer buffers[] = {
     {"Out.V", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 8, .elements = 10,
-     {GENNC_FROM_ZEROS}, .is_watched = true},
+     {.origin = GENNC_FROM_ZEROS}, .is_watched = true},
     {"Out.P", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 8, .elements = 10,
-     {GENNC_FROM_ZEROS}, .is_watched = true},
+     {.origin = GENNC_FROM_ZEROS}, .is_watched = true},
     {"Loop.g", .type = GENNC_FLOAT, GENNC_PER_SYNAPSE, .owner = 0, .batches = 1, .elements = 100,
-     {GENNC_FROM_CONSTANT, list0, 1}},
+     {.origin = GENNC_FROM_CONSTANT, list0, 1}},
     {"Soft.peak", .type = GENNC_FLOAT, GENNC_PER_INSTANCE, .owner = -1, .batches = 8, .elements = 1,
-     {GENNC_FROM_ZEROS}, .is_watched = true},
+     {.origin = GENNC_FROM_ZEROS}, .is_watched = true},
     {"Soft.total", .type = GENNC_FLOAT, GENNC_PER_INSTANCE, .owner = -1, .batches = 8, .elements = 1,
-     {GENNC_FROM_ZEROS}, .is_watched = true},
+     {.origin = GENNC_FROM_ZEROS}, .is_watched = true},
     {"Average.mean", .type = GENNC_FLOAT, GENNC_PER_NEURON, .owner = -1, .batches = 1, .elements = 10,
-     {GENNC_FROM_ZEROS}, .is_watched = true},
+     {.origin = GENNC_FROM_ZEROS}, .is_watched = true},
     {"Loop.inSyn", .hidden = true, .type = GENNC_FLOAT, GENNC_INPUT, .owner = 0, .batches = 8, .elements = 10,
-     {GENNC_FROM_ZEROS}},
+     {.origin = GENNC_FROM_ZEROS}},
 };
 
 static const gennc_population populations[] = {
