@@ -362,6 +362,9 @@ static Value evaluate_reference(Evaluator *evaluator, Scope *scope, const Term *
 // Lists share their items, so a loop could make one far larger than its text.
 static Value evaluate_list(Evaluator *evaluator, Scope *scope, const Term *term) {
     Value list = {.kind = VALUE_LIST, .span = term->span, .depth = 1};
+    list.items.capacity = term->items.count;
+    if (term->items.count > 0)
+        list.items.items = arena_allocate(evaluator->arena, term->items.count * sizeof(Value));
     EACH (written, term->items) {
         const Value item = evaluate(evaluator, scope, *written);
         PUSH(evaluator->arena, list.items, item);
@@ -378,7 +381,7 @@ static Value evaluate_list(Evaluator *evaluator, Scope *scope, const Term *term)
 
 Value evaluate(Evaluator *evaluator, Scope *scope, const Term *term) {
     Value value;
-    evaluator->evaluations++;
+    evaluator->evaluations += evaluator->open_loops > 0;
     switch (term->kind) {
     case TERM_INTEGER:
         if (term->integer <= INT64_MAX)

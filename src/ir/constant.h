@@ -26,14 +26,17 @@ typedef LIST(Argument) Arguments;
 
 struct Value {
     ValueKind kind;
+    bool is_written_real; // a number with a decimal point, and not the result of arithmetic
+    uint8_t depth;        // of a list: how far it nests
+    size_t extent;        // and its entries at all levels
     Span span;
     Number number;
-    const char *text;         // the string, the word, the name called, or a reference's group
-    const char *member;       // of a reference: "V" or "psm.V"
-    const Source *written_in; // of a call; the span moves to each use of a constant
-    size_t depth, extent;     // of a list: how far it nests, and its entries at all levels
-    const Term *truncation;   // an integer division that dropped a fraction on the way to a number
-    bool is_written_real;     // a number with a decimal point, and not the result of arithmetic
+    const Term *truncation; // an integer division that dropped a fraction on the way to a number
+    const char *text;       // the string, the word, the name called, or a reference's group
+    union {
+        const char *member;       // of a reference: "V" or "psm.V"
+        const Source *written_in; // of a call; the span moves to each use of a constant
+    };
     union {
         Values items;
         Arguments arguments;
@@ -72,7 +75,8 @@ struct Evaluator {
     // a model's or a family member's, and if a whole file is lost, any constant's too.
     bool is_incomplete, lacks_file;
     Damage damage;
-    size_t evaluations, listed; // terms worked out, and the entries of lists flattened, so far
+    unsigned open_loops;
+    size_t evaluations, listed; // so far: terms worked out in loops, and entries of lists flattened
 };
 
 // Whether a syntax error has cut out text that mentions the name, or the family that it is of.

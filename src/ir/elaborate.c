@@ -307,12 +307,17 @@ static void elaborate_declaration(Elaborator *elaborator, Scope *scope, const De
         lose_words(elaborator->arena, &evaluator->damage, syntax->span);
         return;
     }
-    elaborator->declarations += syntax->kind != DECLARE_FOR && syntax->kind != DECLARE_IF;
+    elaborator->declarations +=
+        evaluator->open_loops > 0 && syntax->kind != DECLARE_FOR && syntax->kind != DECLARE_IF;
     switch (syntax->kind) {
     case DECLARE_MODEL: elaborate_model(elaborator, scope, syntax); break;
     case DECLARE_IMPORT: elaborate_import(elaborator, syntax->value); break;
     case DECLARE_CONST: elaborate_const(elaborator, scope, syntax); break;
-    case DECLARE_FOR: evaluator->is_incomplete |= !elaborate_for(elaborator, scope, syntax); break;
+    case DECLARE_FOR:
+        evaluator->open_loops++;
+        evaluator->is_incomplete |= !elaborate_for(elaborator, scope, syntax);
+        evaluator->open_loops--;
+        break;
     case DECLARE_IF: evaluator->is_incomplete |= !elaborate_if(elaborator, scope, syntax); break;
     case DECLARE_DEFINITION: elaborate_definition(elaborator, scope, syntax); break;
     case DECLARE_POPULATION: elaborate_group(elaborator, scope, syntax, GROUP_POPULATION); break;
