@@ -10,6 +10,7 @@ from random_models import INTEGER_TYPES, REAL_TYPES, TABLE, Name
 # Around the widths of vectors, warps, slices and tiles.
 SIZES = [1, 2, 3, 5, 8, 15, 16, 17, 31, 33, 63, 64, 65, 100, 129, 200, 257]
 LARGE_SIZES = [600, 1025, 4200]
+MOST_NEURONS = 10_000  # in all batch instances
 TYPES = ["scalar"] * 6 + ["int", "uint32_t"] * 2 + INTEGER_TYPES + REAL_TYPES
 MODES = ["READ_WRITE"] * 3 + ["READ_ONLY", "READ_ONLY_DUPLICATE"]
 SHARED = "READ_ONLY_SHARED_NEURON"
@@ -205,6 +206,8 @@ class GroupMaker(NetworkWriter):
 
     def add_population(self, draft):
         size = self.pick(LARGE_SIZES if self.chance(0.04) else SIZES)
+        while size * self.batch > MOST_NEURONS:
+            size //= 2
         if self.network.groups and self.chance(0.2):
             size = self.network.groups[0].size
         group = Group("population", self.new_name("P"), size=size)

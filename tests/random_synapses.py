@@ -9,7 +9,8 @@ STORED = ("DENSE", "SPARSE")
 KERNELS = ("PROCEDURAL_KERNELG", "TOEPLITZ")
 MADE = ("PROCEDURAL", "PROCEDURAL_KERNELG")
 IN_GENN = ["DENSE"] * 3 + ["SPARSE"] * 6 + ["BITMASK", "TOEPLITZ", "DENSE_PROCEDURALG"]
-MOST_PAIRS = 100_000  # in all batch instances
+# In all batch instances. The executor is slow, and gives every spike a warp.
+MOST_SOURCES, MOST_PAIRS = 1100, 60_000
 TAPS = 5
 STRIPE = """for (uint32_t i = {own} % gap; i < {count}; i += gap)
     if (({own} + 3 * i) % 7 != 0 && {own} % 5 != 4) addSynapse(i{entry});"""
@@ -250,7 +251,8 @@ class SynapseMaker(GroupMaker):
                 self.network.records.append((f"{group.name}.{side}_events", {}))
 
     def can_join(self, source, target):
-        return source.size * target.size * self.batch <= MOST_PAIRS
+        sources = source.size * self.batch
+        return sources <= MOST_SOURCES and sources * target.size <= MOST_PAIRS
 
     def add_synapses(self, source, target):
         """Adds a group, and often others with its models, which may share its kernels and rows."""
