@@ -38,11 +38,13 @@ def brunel(job: Job) -> Populations:
     cells = nest.Create("iaf_psc_delta", 10_000, values | {"V_m": nest.random.uniform(0.0, 20.0)})
     exc, inh = cells[:8000], cells[8000:]
     drive(cells, 20_000.0, 0.1)
-    recurrent = STATIC
     if job.defines.get("PLASTIC"):
-        recurrent = "stdp_synapse_hom_hpc"
-        nest.SetDefaults(recurrent, {"lambda": 0.01, "alpha": 2.02, "Wmax": 0.3})
-    connect(exc, exc, 800, weight=0.1, synapse_model=recurrent)
+        # NEST sends a weight after its depression, not before. This makes up for that at 40 Hz.
+        scale, stdp = 1 / (1 - 0.0202 * 40 * 0.02), "stdp_synapse_hom_hpc"
+        nest.SetDefaults(stdp, {"lambda": 0.01, "alpha": 2.02, "Wmax": 0.3 * scale})
+        connect(exc, exc, 800, weight=0.1 * scale, synapse_model=stdp)
+    else:
+        connect(exc, exc, 800, weight=0.1)
     connect(exc, inh, 800, weight=0.1)
     connect(inh, cells, 200, weight=-0.5)
     return {"P_0": exc, "P_1": inh}
@@ -80,7 +82,7 @@ def microcircuit(job: Job) -> Populations:
         delay = nest.math.redraw(nest.random.normal(p.delay, p.delay / 2), 0.05, p.longest_delay)
         weight = nest.random.normal(1000 * p.weight, 1000 * p.weight_sd)
         synapse = {"synapse_model": STATIC, "weight": weight, "delay": delay}
-        rule = {"rule": "fixed_total_number", "N": p.count}
+        rule = {"rule": "fixed_total_number", "N": p.synapses}
         nest.Connect(groups[p.pre], groups[p.post], rule, synapse)
     return {f"P_{i}": group for i, group in enumerate(groups)}
 
