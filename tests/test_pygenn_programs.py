@@ -85,6 +85,18 @@ def model(tmp_path, monkeypatch):
     return g.GeNNModel()
 
 
+def test_only_a_parameter_that_nothing_can_read_is_warned_of(model):
+    derived = [("half", lambda values, _: values["whole"] / 2)]
+    halving = g.create_neuron_model(
+        "Halving", ["whole"], [("V", "scalar")], derived_params=derived, sim_code="V = half;"
+    )
+    model.add_neuron_population("A", 1, halving, {"whole": 1.0}, {"V": 0.0})
+    model.add_neuron_population("B", 1, g.create_neuron_model("Idle", ["spare"]), {"spare": 1.0})
+    with pytest.warns(UserWarning, match="never uses `spare`") as issued:
+        model.build()
+    assert "whole" not in str(issued[0].message)
+
+
 def test_genn_4_reduction(gennc, launch, backend):
     printed = launch(*backend, gennc.write("four.py", GENN_4), sanitized=bool(backend)).stdout
     total, expected = map(float, printed.split())

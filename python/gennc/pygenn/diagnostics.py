@@ -10,6 +10,8 @@ from typing import Self
 
 from ..errors import Error
 
+READ_IN_PYTHON = "// may feed a derived parameter"
+
 
 class UsageError(Error, RuntimeError):
     """The program has misused PyGeNN's API, or asked for something that gennc lacks."""
@@ -42,6 +44,12 @@ class Origin:
         order = [*range(self.line - 1, len(lines)), *reversed(range(len(lines))[: self.line])]
         line = next((index + 1 for index in order if self.code in lines[index]), self.line)
         return f"{self.file}:{line}"
+
+
+def without_false_alarms(warnings: str) -> str:
+    """The compiler takes a parameter for unused if only a Python function reads it."""
+    each = re.split(r"^(?=.*:\d+:\d+: warning: )", warnings, flags=re.MULTILINE)
+    return "".join(warning for warning in each if READ_IN_PYTHON not in warning).rstrip()
 
 
 def retell(error: Error, path: Path, origins: Mapping[int, Origin]) -> Error:

@@ -13,7 +13,7 @@ import numpy as np
 from ..compiler import Build, build
 from ..errors import Error, ModelWarning
 from ..simulation import Simulation
-from .diagnostics import retell
+from .diagnostics import retell, without_false_alarms
 from .translation import Translation
 
 
@@ -46,7 +46,7 @@ class Folder:
 
     def build(self) -> None:
         with self._written():
-            said = self._compile().warnings
+            said = without_false_alarms(self._compile().warnings)
         if said:
             warnings.warn(str(self.retell(Error(said))), ModelWarning, stacklevel=3)
 

@@ -11,7 +11,7 @@ from .arrays import Array, Part, Reference, Variable
 from .bindings import number
 from .built_in import library
 from .definitions import code_argument
-from .diagnostics import UsageError
+from .diagnostics import READ_IN_PYTHON, UsageError
 from .enums import VarAccessDim, VarLocation, VarLocationAttribute
 from .genn_groups import (
     CurrentSource,
@@ -52,8 +52,10 @@ def _definition(snippet: Snippet, name: str, settings: dict[str, object]) -> Lis
     origin, listing = snippet.origin, Listing()
     assert origin
     listing.add(f"{snippet.kind.value} {name} {{", origin)
+    derives = any(member.func for member in snippet.members)
     for member in snippet.members:
-        listing.add(f"    {_declaration(snippet, member)}", origin)
+        note = READ_IN_PYTHON if derives and member.keyword == "param" else ""
+        listing.add(f"    {_declaration(snippet, member)}  {note}", origin)
     for block, code in snippet.code.items():
         origins = [
             origin.in_code(code_argument(block), line_number, line)

@@ -7,13 +7,18 @@ from ..protocol import Job, Measurement, peak_mib, rate
 from . import potjans_diesmann as circuit
 
 Populations = dict[str, NodeCollection]
-STATIC = "static_synapse_hpc"  # the _hpc kinds store a short index for their target
+
+
+def compact(synapse_model: str = "static_synapse") -> str:
+    """The variant with 16-bit targets, if they reach all of a thread's neurons."""
+    fits = nest.network_size / nest.local_num_threads < 65_000
+    return f"{synapse_model}_hpc" if fits else synapse_model
 
 
 def connect(pre: NodeCollection, post: NodeCollection, in_degree: int, **synapse: object) -> None:
     """NEST draws a fixed number of sources much faster than it tries each pair."""
     rule = {"rule": "fixed_indegree", "indegree": in_degree}
-    nest.Connect(pre, post, rule, {"synapse_model": STATIC, "delay": 0.8} | synapse)
+    nest.Connect(pre, post, rule, {"synapse_model": compact(), "delay": 0.8} | synapse)
 
 
 def drive(cells: NodeCollection, hertz: float, weight: float) -> None:
@@ -28,7 +33,7 @@ def coba(job: Job) -> Populations:
     exc, inh = cells[:3200], cells[3200:]
     # The rate depends on the spread of the in-degrees here, so each pair is tried.
     for pre, weight in ((exc, 4.0), (inh, -51.0)):
-        synapse = {"synapse_model": STATIC, "weight": weight, "delay": 0.8}
+        synapse = {"synapse_model": compact(), "weight": weight, "delay": 0.8}
         nest.Connect(pre, cells, {"rule": "pairwise_bernoulli", "p": 0.02}, synapse)
     return {"P_0": exc, "P_1": inh}
 
@@ -40,7 +45,7 @@ def brunel(job: Job) -> Populations:
     drive(cells, 20_000.0, 0.1)
     if job.defines.get("PLASTIC"):
         # NEST sends a weight after its depression, not before. This makes up for that at 40 Hz.
-        scale, stdp = 1 / (1 - 0.0202 * 40 * 0.02), "stdp_synapse_hom_hpc"
+        scale, stdp = 1 / (1 - 0.0202 * 40 * 0.02), compact("stdp_synapse_hom")
         nest.SetDefaults(stdp, {"lambda": 0.01, "alpha": 2.02, "Wmax": 0.3 * scale})
         connect(exc, exc, 800, weight=0.1 * scale, synapse_model=stdp)
     else:
@@ -81,7 +86,7 @@ def microcircuit(job: Job) -> Populations:
     for p in circuit.projections():
         delay = nest.math.redraw(nest.random.normal(p.delay, p.delay / 2), 0.05, p.longest_delay)
         weight = nest.random.normal(1000 * p.weight, 1000 * p.weight_sd)
-        synapse = {"synapse_model": STATIC, "weight": weight, "delay": delay}
+        synapse = {"synapse_model": compact(), "weight": weight, "delay": delay}
         rule = {"rule": "fixed_total_number", "N": p.synapses}
         nest.Connect(groups[p.pre], groups[p.post], rule, synapse)
     return {f"P_{i}": group for i, group in enumerate(groups)}
