@@ -12,7 +12,8 @@ libgennc_a_LIBADD = $(runtime_objects)
 
 installed_headers = $(runtime_headers:runtime/include/%=%)
 manual = $(eprop_example) $(patsubst $(srcdir)/%,%,$(wildcard $(call in_source,README.md \
-	CHANGELOG.md docs/*.md docs/*.png models/*.gdl models/benchmarks/*.gdl)))
+	CHANGELOG.md docs/*.md docs/*.png models/*.gdl models/benchmarks/*.gdl \
+	models/benchmarks/README.md)))
 
 # $(call install_tree,FROM,FILES,TO) and $(call uninstall_tree,FILES,TO)
 install_tree = for file in $(2); do \

@@ -12,7 +12,7 @@ sys.path.insert(0, str(FOLDER))
 
 from bench.workloads import SUITES  # noqa: E402
 
-SHORT = ("--repeats=1", "--length=0.01", "--threads=1")
+SHORT = ("--repeats=1", "--length=0.01", "--threads=1", "--keep=builds")
 pytestmark = pytest.mark.repeat
 
 
@@ -23,8 +23,7 @@ def bench(gennc, python, build_tree, preloaded):
 
     def run(*options, status=0):
         """The rows of the table, as lists of cells, and the messages."""
-        keep = f"--keep={build_tree}/tests/cache/bench"
-        command = (FOLDER / "time-workloads", f"--gennc={gennc.program}", keep, *SHORT, *options)
+        command = (FOLDER / "time-workloads", f"--gennc={gennc.program}", *SHORT, *options)
         result = python(*command, status=status)
         lines = result.stdout.splitlines()[2:]
         return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines], result.stderr
@@ -65,8 +64,15 @@ def test_a_peer_is_compared_and_checked(gennc, bench):
 
     _, message = bench("--workloads=coba", *fake_peer(gennc, '{"P_0": 17, "P_1": 34}'), status=1)
     assert re.fullmatch(
-        r"\s*These results disagree:\ncoba: P_1 is \S+ in gennc and 34 in GeNN\n", message
+        r"\s*These runs failed or disagree:\ncoba: P_1 is \S+ in gennc and 34 in GeNN\n", message
     )
+
+
+def test_a_peer_that_fails_leaves_the_other_rows(gennc, bench):
+    gennc.write("peer", '#!/bin/sh\n[ "$1" = -c ] || { echo no room >&2; exit 3; }\n').chmod(0o755)
+    rows, message = bench("--workloads=coba", "--peers=genn", "--genn-python=./peer", status=1)
+    assert [row[1] for row in rows] == ["gennc"]
+    assert "ended with status 3:\nno room" in message
 
 
 def test_a_peer_that_is_named_must_be_there(bench):

@@ -88,10 +88,15 @@ def model(tmp_path, monkeypatch):
 def test_only_a_parameter_that_nothing_can_read_is_warned_of(model):
     derived = [("half", lambda values, _: values["whole"] / 2)]
     halving = g.create_neuron_model(
-        "Halving", ["whole"], [("V", "scalar")], derived_params=derived, sim_code="V = half;"
+        "Halving",
+        params=["whole"],
+        vars=[("V", "scalar")],
+        derived_params=derived,
+        sim_code="V = half;",
     )
+    idle = g.create_neuron_model("Idle", params=["spare"])
     model.add_neuron_population("A", 1, halving, {"whole": 1.0}, {"V": 0.0})
-    model.add_neuron_population("B", 1, g.create_neuron_model("Idle", ["spare"]), {"spare": 1.0})
+    model.add_neuron_population("B", 1, idle, {"spare": 1.0})
     with pytest.warns(UserWarning, match="never uses `spare`") as issued:
         model.build()
     assert "whole" not in str(issued[0].message)

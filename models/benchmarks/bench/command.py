@@ -1,6 +1,6 @@
 """Times workloads in gennc and in the installed peers, and prints a Markdown table of medians.
 
-A ratio is the best peer's figure over gennc's. The exit status is 1 if the results disagree.
+A ratio is the best peer's figure over gennc's. The exit status is 1 if runs fail or disagree.
 """
 
 import argparse
@@ -83,7 +83,7 @@ def find_peers(arguments: argparse.Namespace) -> dict[Peer, str]:
 def compare(session: Session, workloads: list[Workload]) -> None:
     print(report.TABLE.heading())
     if problems := [problem for workload in workloads for problem in session.compare(workload)]:
-        raise RunError("\n".join(["\nThese results disagree:", *problems]))
+        raise RunError("\n".join(["\nThese runs failed or disagree:", *problems]))
 
 
 def grow(session: Session, workloads: list[Workload], factor: int) -> None:

@@ -21,7 +21,8 @@ def run(*command: str | Path, cwd: Path, **variables: str) -> Output:
         command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True, check=False
     )
     if result.returncode != 0:
-        raise RunError(f"{shlex.join(map(str, command))} failed:\n{result.stderr}")
+        words = shlex.join(map(str, command))
+        raise RunError(f"{words} ended with status {result.returncode}:\n{result.stderr}")
     return result
 
 

@@ -19,7 +19,7 @@ class Table(NamedTuple):
     figures: list[str]
 
     def row(self, labels: list[str], figures: list[str]) -> str:
-        cells = [label.ljust(20) for label in labels]
+        cells = [label.ljust(23) for label in labels]
         cells += [x.rjust(len(title)) for x, title in zip(figures, self.figures, strict=True)]
         return f"| {' | '.join(cells)} |"
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from . import growth, report
 from .peers import Peer
+from .processes import RunError
 from .protocol import Measurement
 from .routes import ROUTES, BuiltModel, Gennc
 from .workloads import Workload
@@ -41,22 +42,37 @@ class Session:
         able = [peer for peer in self.peers if workload.name in peer.workloads]
         return [(peer, threads) for peer in able for threads in sorted(peer.thread_counts(most))]
 
+    def run_peers(
+        self, runs: dict[Entrant, list[Measurement]], workload: Workload, folder: Path
+    ) -> list[str]:
+        """Adds a run for each entrant. One that fails, as for lack of memory, drops out."""
+        failures = []
+        for peer, threads in list(runs):
+            try:
+                runs[peer, threads].append(
+                    peer.measure(self.peers[peer], workload, threads, folder)
+                )
+            except RunError as error:
+                del runs[peer, threads]
+                failures.append(f"{workload.name}: {error}")
+        return failures
+
     def compare(self, workload: Workload) -> list[str]:
-        """Prints the workload's rows, and returns what disagrees."""
+        """Prints the workload's rows, and returns what failed or disagrees."""
         by_route: dict[str, list[Measurement]] = defaultdict(list)
         by_entrant: dict[Entrant, list[Measurement]] = {e: [] for e in self.entrants(workload)}
+        failures = []
         for _ in range(self.repeats):  # in turns, so that a drift in speed affects all alike
             with self.folder() as folder:
                 model = BuiltModel(self.gennc, workload, folder)
                 for route in self.routes:
                     by_route[route].append(model.measure(route))
-                for (peer, threads), runs in by_entrant.items():
-                    runs.append(peer.measure(self.peers[peer], workload, threads, folder))
+                failures += self.run_peers(by_entrant, workload, folder)
             by_entrant = {entrant: by_entrant[entrant] for entrant in fastest(by_entrant)}
         ours = {ROUTES[route]: self.median(runs) for route, runs in by_route.items()}
         peers = {title(*entrant): self.median(runs) for entrant, runs in by_entrant.items()}
         print(*report.rows(workload.name, ours, peers), sep="\n", flush=True)
-        return list(report.disagreements(workload, ours, peers))
+        return [*failures, *report.disagreements(workload, ours, peers)]
 
     def alone(self, workload: Workload) -> Measurement:
         with self.folder() as folder:
