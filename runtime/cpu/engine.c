@@ -37,8 +37,7 @@ static gennc_status make_tables(gennc_sim *sim) {
     cpu_engine *engine;
     CPU_NEW(sim, engine, 1, "tables");
     sim->engine = engine;
-    if (model->split == GENNC_SPLIT_NEURON && sim->ranks && sim->ranks->count > 1)
-        engine->peers = sim->ranks;
+    if (gennc_splits(sim, GENNC_SPLIT_NEURON)) engine->peers = sim->ranks;
     GENNC_TRY(cpu_make_pool(sim));
     engine->block_count = 1;
     CPU_NEW(sim, engine->scratch, engine->cores, "tables");

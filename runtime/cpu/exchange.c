@@ -254,29 +254,17 @@ static void carry_values(cpu_packet *packet, uint32_t index, uint64_t steps) {
 
 typedef struct {
     uint64_t steps;
-    gennc_fault fault; // the earliest so far
-    uint32_t faulting_rank;
+    uint32_t has_failed; // on any rank so far
 } cpu_news;
-
-static void carry_fault(cpu_packet *packet, cpu_news *news) {
-    gennc_fault fault = news->fault;
-    carry(packet, &fault.site, sizeof fault.site);
-    if (!fault.site) return;
-    carry(packet, fault.values, sizeof fault.values);
-    carry(packet, &fault.steps, sizeof fault.steps);
-    if (!news->fault.site || fault.steps < news->fault.steps ||
-        (fault.steps == news->fault.steps && packet->rank < news->faulting_rank)) {
-        news->fault = fault;
-        news->faulting_rank = packet->rank;
-    }
-}
 
 static void carry_news(cpu_packet *packet, void *context) {
     const gennc_sim *sim = packet->sim;
     const gennc_model *model = sim->model;
     const cpu_engine *engine = sim->engine;
     cpu_news *news = context;
-    carry_fault(packet, news);
+    uint32_t has_failed = news->has_failed;
+    carry(packet, &has_failed, sizeof has_failed);
+    news->has_failed |= has_failed;
     for (uint32_t index = 0; index < model->population_count; index++)
         for (uint32_t list = 0; list < model->populations[index].lists; list++)
             for (uint32_t batch = 0; batch < model->batch_size; batch++)
@@ -288,11 +276,10 @@ static void carry_news(cpu_packet *packet, void *context) {
 }
 
 gennc_status cpu_exchange_stint(gennc_sim *sim, uint64_t steps, gennc_status status) {
-    const cpu_engine *engine = sim->engine;
-    if (status && status != GENNC_ERROR_MODEL) return status;
-    cpu_news news = {steps, status ? engine->fault : (gennc_fault){0}, engine->peers->rank};
+    // The spikes from before a fault are still recorded.
+    cpu_news news = {steps, status != GENNC_OK};
     GENNC_TRY(exchange(sim, carry_news, &news));
-    return news.fault.site ? gennc_fail_with(sim, &news.fault) : GENNC_OK;
+    return news.has_failed ? GENNC_TOGETHER(sim, status) : GENNC_OK;
 }
 
 gennc_status cpu_fetch_for_pass(gennc_sim *sim, const gennc_pass *pass) {

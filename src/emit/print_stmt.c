@@ -72,10 +72,10 @@ static const char *print_sample(Printer *printer, const Stmt *stmt) {
                  ? print_lanes(printer, *operand)
                  : print_expr(printer, *operand));
     const char *list = join_strings(arena, arguments, ", ");
-    // Vector code has drawn these words for 64 elements at once; see the C back end.
+    // The C back end has declared a tile, to draw these words for 64 elements at once.
     if (stmt->sample == SAMPLE_SITE_WORD && printer->mask)
-        return arena_format(arena, "load_u32(%stile + element %% 64)",
-                                  symbol_name(printer, stmt->symbol));
+        return arena_format(arena, "site_words(&%stile, %s, %u, element)",
+                            symbol_name(printer, stmt->symbol), list, stmt->index);
     if (stmt->sample == SAMPLE_SITE_WORD)
         return arena_format(arena, "gennc_site_word(%s, %s, %s, %u, %s)", arguments.items[0],
                             arguments.items[1], arguments.items[2], stmt->index,

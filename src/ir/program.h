@@ -196,8 +196,8 @@ void split_diagonals(Program *program, const Call *call);
 
 // territories.c
 bool splits_by_neuron(const Program *program);
-// NULL if there is none.
-const char *obstacle_to_neuron_split(const Program *program, Span *span);
+// Reports what stands in its way.
+void check_neuron_split(const Network *network);
 bool kernel_reads_at_source(const Kernel *kernel, const Symbol *address);
 bool pass_is_shared_out(const Program *program, const UpdateGroup *group, const Pass *pass);
 

@@ -64,18 +64,18 @@ static const char *obstacle_in(const Group *group) {
     return has_serial_code(group) ? "has code that prints or writes to an array" : NULL;
 }
 
-const char *obstacle_to_neuron_split(const Program *program, Span *span) {
-    EACH (group, program->network.groups) {
+static void refuse(const Network *network, Span span, const char *name, const char *obstacle) {
+    Diagnostics *diagnostics = network->evaluator.diagnostics;
+    report_error(diagnostics, span, "the model cannot be split by neuron, since `%s` %s", name, obstacle);
+    report_help(diagnostics, network->batch_size > 1 ? "`--strategy split=batch` shares out its instances instead" : "compile it without `--mpi`");
+}
+
+void check_neuron_split(const Network *network) {
+    EACH (group, network->groups) {
         const char *obstacle = obstacle_in(*group);
-        *span = (*group)->span;
-        if (obstacle) return arena_format(program->arena, "`%s` %s", (*group)->name, obstacle);
+        if (obstacle) refuse(network, (*group)->span, (*group)->name, obstacle);
     }
-    EACH (buffer, program->network.buffers) {
-        if (!((*buffer)->shape.axes & AXES_SYNAPSE) || !is_serial((*buffer)->origin.initialiser))
-            continue;
-        *span = (*buffer)->origin.span;
-        return arena_format(program->arena, "the initialiser of `%s` prints or writes to an array",
-                            (*buffer)->name);
-    }
-    return NULL;
+    EACH (buffer, network->buffers)
+        if (((*buffer)->shape.axes & AXES_SYNAPSE) && is_serial((*buffer)->origin.initialiser))
+            refuse(network, (*buffer)->origin.span, (*buffer)->name, "has an initialiser that prints or writes to an array");
 }
