@@ -16,7 +16,8 @@ static gennc_arg divided_value(const gennc_sim *sim, uint32_t index, bool is_add
     if (!is_address) return (gennc_arg){.u = cpu_stored_elements(sim, index)};
     uintptr_t address = (uintptr_t)((const cpu_engine *)sim->engine)->buffers[index].memory;
     if (sim->model->synapses[buffer->owner].storage == GENNC_ROWS_DENSE)
-        address -= cpu_own_targets(sim, (uint32_t)buffer->owner).begin * gennc_type_bytes(buffer->type);
+        address -=
+            cpu_own_targets(sim, (uint32_t)buffer->owner).begin * gennc_type_bytes(buffer->type);
     return (gennc_arg){.pointer = (void *)address};
 }
 
@@ -96,7 +97,9 @@ bool cpu_call_pass(const gennc_sim *sim, int32_t call, gennc_work *work) {
 }
 
 bool cpu_call_init(const gennc_sim *sim, int32_t call, gennc_work *work) {
-    const uint64_t order = work->lines ? work->lines[0] : work->row_length ? work->pre : work->begin;
+    const uint64_t order = work->lines        ? work->lines[0]
+                           : work->row_length ? work->pre
+                                              : work->begin;
     return cpu_call_in_block(sim, call, 0, work) || note_fault(sim, work, order);
 }
 

@@ -184,7 +184,8 @@ static void catch_up_share(const cpu_share *share, void *context) {
 // Each rank has logged its own neurons.
 static gennc_status fetch_logs(gennc_sim *sim, const cpu_backlog *backlog) {
     const gennc_model *model = sim->model;
-    const gennc_binding *bindings = model->bindings + model->calls[backlog->plan->call].first_binding;
+    const gennc_binding *bindings =
+        model->bindings + model->calls[backlog->plan->call].first_binding;
     for (const cpu_log *log = backlog->logs; log < backlog->logs + backlog->plan->logged_count;
          log++) {
         if (!bindings[log->source->argument].is_of_source) continue;

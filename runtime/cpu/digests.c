@@ -30,9 +30,11 @@ static bool digest_chunk(const cpu_share *share, uint32_t index, uint32_t first,
         uint64_t sum = 0;
         for (uint32_t batch = 0; batch < buffer->batches; batch++)
             for (uint32_t row = first; row < last; row++)
-                sum += gennc_digest_values(buffer->type,
-                                    (char *)values + (start[row] - start[first]) * gennc_type_bytes(buffer->type),
-                                    batch * sim->synapses[index].count + cpu_whole_place(group, row), start[row + 1] - start[row]);
+                sum += gennc_digest_values(
+                    buffer->type,
+                    (char *)values + (start[row] - start[first]) * gennc_type_bytes(buffer->type),
+                    batch * sim->synapses[index].count + cpu_whole_place(group, row),
+                    start[row + 1] - start[row]);
         add(&sim->buffers[variable].digest, sum);
     }
     return true;

@@ -169,7 +169,7 @@ static gennc_status write_buffer(gennc_sim *sim, uint32_t index, const void *val
         cpu_keep_own_part(sim, index, values);
     else
         memcpy(engine->buffers[index].memory, values,
-           sim->buffers[index].elements * buffer->batches * gennc_type_bytes(buffer->type));
+               sim->buffers[index].elements * buffer->batches * gennc_type_bytes(buffer->type));
     engine->buffers[index].lacks_others = false;
     cpu_renew_spread(sim, index);
     cpu_projection *woven = woven_owner(sim, index);

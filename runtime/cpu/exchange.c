@@ -9,10 +9,10 @@ typedef struct {
 } cpu_buffer_list;
 
 enum {
-    CHANGED,  // by a step, for the rank's own neurons
-    NEEDED,   // whole, by some route
-    SENT,     // after each stint, since both hold
-    SUMMED,   // by routes across their targets
+    CHANGED, // by a step, for the rank's own neurons
+    NEEDED,  // whole, by some route
+    SENT,    // after each stint, since both hold
+    SUMMED,  // by routes across their targets
     LIST_KINDS,
 };
 
@@ -47,7 +47,7 @@ static bool is_logged(const gennc_model *model, const gennc_route *route,
 }
 
 static void note_changes(const gennc_sim *sim, int32_t call, uint8_t *kinds) {
-    EACH_ADDRESS(binding, sim->model, call)
+    EACH_ADDRESS (binding, sim->model, call)
         if (binding->is_written && neurons_in(sim, (uint32_t)binding->index) > 0)
             kinds[binding->index] |= 1 << CHANGED;
 }
@@ -61,7 +61,7 @@ static void classify(const gennc_sim *sim, uint8_t *kinds) {
     for (uint32_t i = 0; i < model->route_count; i++) {
         const gennc_route *route = &model->routes[i];
         note_changes(sim, route->call, kinds);
-        EACH_ADDRESS(binding, model, route->call) {
+        EACH_ADDRESS (binding, model, route->call) {
             if (model->buffers[binding->index].is_partial)
                 kinds[binding->index] |= 1 << SUMMED;
             else if (binding->is_of_source && !is_logged(model, route, binding))
@@ -284,7 +284,7 @@ gennc_status cpu_exchange_stint(gennc_sim *sim, uint64_t steps, gennc_status sta
 
 gennc_status cpu_fetch_for_pass(gennc_sim *sim, const gennc_pass *pass) {
     if (pass->kind > GENNC_PASS_ROWS) return GENNC_OK;
-    EACH_ADDRESS(binding, sim->model, pass->call) {
+    EACH_ADDRESS (binding, sim->model, pass->call) {
         const uint32_t index = (uint32_t)binding->index;
         if (!pass->is_shared_out || binding->is_of_source) GENNC_TRY(cpu_fetch_buffer(sim, index));
         if (pass->is_shared_out && binding->is_written && neurons_in(sim, index) > 0)
@@ -298,7 +298,7 @@ gennc_status cpu_total_pass(gennc_sim *sim, const gennc_pass *pass) {
     for (uint32_t i = 0; i < pass->reduction_count; i++)
         if (pass->reductions[i].over_elements)
             GENNC_TRY(total(sim, (uint32_t)pass->reductions[i].buffer, pass->reductions[i].fold));
-    EACH_ADDRESS(binding, sim->model, pass->call) {
+    EACH_ADDRESS (binding, sim->model, pass->call) {
         const gennc_buffer *buffer = &sim->model->buffers[binding->index];
         if (buffer->is_partial && buffer->extent != GENNC_PER_SYNAPSE)
             GENNC_TRY(total(sim, (uint32_t)binding->index, buffer->fold));

@@ -20,7 +20,8 @@ gennc_status cpu_forecast_rows(gennc_sim *sim, uint32_t group, uint32_t line_cou
     for (uint32_t i = 0; i < CPU_CHUNK_ROWS; i++)
         lines[i] = (uint32_t)((uint64_t)((i + 1) * 0x9e3779b9U) * line_count >> 32);
     // The count that follows reports any fault.
-    if (!cpu_call_snippet(sim, group, (gennc_work){.end = CPU_CHUNK_ROWS, .lines = lines, .cursors = lengths}))
+    if (!cpu_call_snippet(sim, group,
+                          (gennc_work){.end = CPU_CHUNK_ROWS, .lines = lines, .cursors = lengths}))
         return GENNC_OK;
     qsort(lengths, CPU_CHUNK_ROWS, sizeof *lengths, compare_lengths);
     // Half of the rows are as long as the median, whatever the others are.

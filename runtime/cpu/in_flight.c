@@ -204,7 +204,8 @@ static gennc_status list_inputs_due(cpu_listing *listing, uint32_t ticks, void *
         is_spilled = true;
     }
     GENNC_TRY(cpu_agree_on_greatest(sim, &is_spilled));
-    if (is_spilled) GENNC_TRY(list_inputs(listing, (gennc_parcel){GENNC_DUE, .ticks = ticks}, inputs));
+    if (is_spilled)
+        GENNC_TRY(list_inputs(listing, (gennc_parcel){GENNC_DUE, .ticks = ticks}, inputs));
     for (uint32_t i = 0; i < sim->model->projection_count; i++) {
         if (!cpu_has_queued(sim, &engine->projections[i], sim->tick + ticks)) continue;
         cpu_foresee(sim, i, sim->tick + ticks, inputs);

@@ -26,7 +26,8 @@ bool cpu_initialise_rows(const gennc_sim *sim, uint32_t index, uint32_t first, u
                          cpu_links links, void *values) {
     const gennc_buffer *buffer = &sim->model->buffers[index];
     const cpu_group *group = &((const cpu_engine *)sim->engine)->groups[buffer->owner];
-    const uint64_t *start = group->rows.start, *whole = group->whole_start ? group->whole_start : start;
+    const uint64_t *start = group->rows.start,
+                   *whole = group->whole_start ? group->whole_start : start;
     if (buffer->source.origin != GENNC_FROM_KERNEL) {
         fill_constant(buffer, values, start[last] - start[first]);
         return true;

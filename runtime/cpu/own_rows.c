@@ -141,7 +141,8 @@ gennc_status cpu_take_own_edges(gennc_sim *sim, uint32_t group) {
     uint64_t *start = own->rows.start;
     for (uint32_t row = 0; row < rows; row++) {
         const uint32_t *post = edges.post + edges.start[row];
-        const uint32_t end = count_below(post, edges.start[row + 1] - edges.start[row], targets.end);
+        const uint32_t end =
+            count_below(post, edges.start[row + 1] - edges.start[row], targets.end);
         start[row + 1] = start[row] + end - count_below(post, end, targets.begin);
     }
     GENNC_TRY(cpu_place_own_rows(sim, group));

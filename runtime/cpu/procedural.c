@@ -126,8 +126,8 @@ gennc_status cpu_deliver_made(const cpu_share *share, unsigned threads, const ge
     atomic_init(&shop.has_failed, false);
     for (const cpu_route *route = engine->routes; route < engine->routes + engine->route_count;
          route++) {
-        for (uint32_t sender = 0; route->storage == GENNC_ROWS_MADE && sender < engine->sender_count;
-             sender++) {
+        for (uint32_t sender = 0;
+             route->storage == GENNC_ROWS_MADE && sender < engine->sender_count; sender++) {
             const uint32_t *list = cpu_arrivals(route, work, sender);
             for (uint32_t i = 1; i <= list[0]; i++)
                 GENNC_TRY(order_row(&shop, route, list[i]));

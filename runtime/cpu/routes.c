@@ -48,8 +48,9 @@ static void list_streams(const gennc_sim *sim, cpu_route *route) {
         const gennc_binding *binding = &model->bindings[i];
         if (binding->kind != GENNC_BIND_ADDRESS) continue;
         const gennc_buffer *buffer = &model->buffers[binding->index];
-        const uint64_t count =
-            route->layout->is_woven ? route->layout->count : cpu_stored_elements(sim, (uint32_t)binding->index);
+        const uint64_t count = route->layout->is_woven
+                                   ? route->layout->count
+                                   : cpu_stored_elements(sim, (uint32_t)binding->index);
         if (buffer->extent == GENNC_PER_SYNAPSE)
             add_stream(route, ((const cpu_engine *)sim->engine)->args[i].pointer,
                        gennc_type_bytes(buffer->type), buffer->batches > 1 ? count : 0);
@@ -88,7 +89,8 @@ void cpu_list_routes(gennc_sim *sim) {
     cpu_engine *engine = sim->engine;
     engine->route_count = 0;
     for (uint32_t i = 0; i < model->route_count; i++) {
-        if (!gennc_route_can_run(model, &model->routes[i]) || model->routes[i].is_deferred) continue;
+        if (!gennc_route_can_run(model, &model->routes[i]) || model->routes[i].is_deferred)
+            continue;
         const cpu_route route = cpu_route_of(sim, &model->routes[i]);
         if (route.row_length > 0) engine->routes[engine->route_count++] = route;
     }

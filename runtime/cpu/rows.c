@@ -48,12 +48,14 @@ static gennc_status for_lines(gennc_sim *sim, cpu_lines *lines, cpu_task *task) 
 
 static void count_lines(const cpu_share *share, void *context) {
     const cpu_lines *lines = context;
-    for (uint32_t chunk = cpu_chunk_count(lines->own.begin) + share->index; chunk < cpu_chunk_count(lines->own.end);
-         chunk += share->count) {
+    for (uint32_t chunk = cpu_chunk_count(lines->own.begin) + share->index;
+         chunk < cpu_chunk_count(lines->own.end); chunk += share->count) {
         const uint32_t first = chunk * CPU_CHUNK_ROWS, last = cpu_chunk_end(first, lines->count);
         uint32_t lengths[CPU_CHUNK_ROWS] = {0};
         const cpu_chunk own = chunk_from(first, last);
-        if (!cpu_call_snippet(share->sim, lines->group, (gennc_work){.end = own.count, .lines = own.list, .cursors = lengths}))
+        if (!cpu_call_snippet(
+                share->sim, lines->group,
+                (gennc_work){.end = own.count, .lines = own.list, .cursors = lengths}))
             return;
         for (uint32_t line = first; line < last; line++)
             lines->lines.start[line + 1] = lengths[line - first];
@@ -99,10 +101,10 @@ static bool make_lines(const gennc_sim *sim, uint32_t group, const uint64_t *sta
     for (uint32_t i = 0; i < chunk->count; i++)
         cursors[i + 1] = cursors[i] + (uint32_t)(start[chunk->list[i] + 1] - start[chunk->list[i]]);
     const gennc_work work = {.end = chunk->count,
-                       .lines = chunk->list,
-                       .cursors = cursors,
-                       .others = links.other,
-                       .entries = links.entry};
+                             .lines = chunk->list,
+                             .cursors = cursors,
+                             .others = links.other,
+                             .entries = links.entry};
     if (!cpu_call_snippet(sim, group, work)) return false;
     // Each cursor has moved to the end of its line.
     for (uint32_t i = 0, begin = 0; i < chunk->count; begin = cursors[i++]) {
@@ -128,12 +130,12 @@ static bool make_own_lines(const gennc_sim *sim, uint32_t group, const uint64_t 
 static void fill_lines(const cpu_share *share, void *context) {
     const cpu_lines *lines = context;
     const uint64_t *start = lines->lines.start;
-    for (uint32_t chunk = cpu_chunk_count(lines->own.begin) + share->index; chunk < cpu_chunk_count(lines->own.end);
-         chunk += share->count) {
+    for (uint32_t chunk = cpu_chunk_count(lines->own.begin) + share->index;
+         chunk < cpu_chunk_count(lines->own.end); chunk += share->count) {
         const uint32_t first = chunk * CPU_CHUNK_ROWS, last = cpu_chunk_end(first, lines->count);
         const cpu_links all = {lines->lines.post, lines->lines.entry};
         if (!make_own_lines(share->sim, lines->group, start, first, last,
-                        cpu_links_from(all, (ptrdiff_t)start[first])))
+                            cpu_links_from(all, (ptrdiff_t)start[first])))
             return;
     }
 }
@@ -155,7 +157,8 @@ static gennc_status build_lines(gennc_sim *sim, const gennc_synapses *group, cpu
     CPU_NEW(sim, lines->lines.start, (size_t)lines->count + 1, group->name);
     GENNC_TRY(cpu_forecast_rows(sim, lines->group, lines->count));
     // Ranks share out the counting, except that each sets its own bits in every row.
-    const bool by_row = group->wiring == GENNC_BY_ROW, sets_bits = group->storage == GENNC_ROWS_BITS;
+    const bool by_row = group->wiring == GENNC_BY_ROW,
+               sets_bits = group->storage == GENNC_ROWS_BITS;
     const cpu_reach all = {0, lines->count};
     lines->own = by_row && sets_bits ? all : cpu_territory(sim, lines->count);
     GENNC_TRY(for_lines(sim, lines, count_lines));
@@ -165,7 +168,8 @@ static gennc_status build_lines(gennc_sim *sim, const gennc_synapses *group, cpu
     if (gennc_accumulate_rows(lines->lines.start, lines->count) > most)
         return gennc_fail_at(sim, group->site, "a neuron has more than %u synapses in `%s`", most,
                              group->name);
-    if (by_row && is_divided(sim, group)) GENNC_TRY(cpu_survey_rows(sim, lines->group, lines->lines.start));
+    if (by_row && is_divided(sim, group))
+        GENNC_TRY(cpu_survey_rows(sim, lines->group, lines->lines.start));
     if (!keep) return GENNC_OK;
     if (by_row) lines->own = all;
     GENNC_TRY(gennc_expect_synapses(sim, lines->group, (double)lines->lines.start[lines->count]));
@@ -252,7 +256,8 @@ gennc_status cpu_count_rows(gennc_sim *sim, uint32_t group) {
     if (is_divided(sim, synapses) && (synapses->drops_repeats || !state->whole_start))
         GENNC_TRY(cpu_place_own_rows(sim, group));
     const uint64_t *whole = state->whole_start ? state->whole_start : rows->start;
-    return gennc_set_synapse_count(sim, group, whole[row_count], gennc_longest_row(whole, row_count));
+    return gennc_set_synapse_count(sim, group, whole[row_count],
+                                   gennc_longest_row(whole, row_count));
 }
 
 bool cpu_make_listed_rows(const gennc_sim *sim, uint32_t group, const uint32_t *rows,

@@ -44,7 +44,9 @@ static void fetch_lists(const gennc_sim *sim, uint32_t own, uint32_t batch, uint
                 cpu_spike_list(route->origin, route->list, batch, tick - 1 - route->delay, sender));
     for (const cpu_population *population = engine->populations;
          population < engine->populations + sim->model->population_count; population++)
-        if (population->spikes) cpu_fetch_to_write(cpu_spike_list(population, 0, batch, tick, cpu_sender_of(engine, own)));
+        if (population->spikes)
+            cpu_fetch_to_write(
+                cpu_spike_list(population, 0, batch, tick, cpu_sender_of(engine, own)));
 }
 
 // A block takes a whole window while its state is in the cache; then the next block does. One that

@@ -1,8 +1,8 @@
 // The split by neuron. A rank's territory is a range of each population, which its blocks share.
 //
 // It stores only the synapses onto its territory. It has room for every neuron's variables, but
-// others' values are fetched only when something needs them. Anything else is the same on all ranks.
-// Every function here that returns a status is collective.
+// others' values are fetched only when something needs them. Anything else is the same on all
+// ranks. Every function here that returns a status is collective.
 #ifndef GENNC_CPU_TERRITORY_H
 #define GENNC_CPU_TERRITORY_H
 

@@ -97,7 +97,9 @@ static gennc_status run_among_ranks(gennc_sim *sim, const cpu_chain *chain) {
     for (const gennc_pass *pass = chain->first; pass < chain->end; pass++) {
         GENNC_TRY(cpu_fetch_for_pass(sim, pass));
         // After a fault, all ranks must have come equally far.
-        GENNC_TRY(pass->is_shared_out && sim->model->faults ? GENNC_TOGETHER(sim, run_pass(sim, pass, chain->clock)) : run_pass(sim, pass, chain->clock));
+        GENNC_TRY(pass->is_shared_out && sim->model->faults
+                      ? GENNC_TOGETHER(sim, run_pass(sim, pass, chain->clock))
+                      : run_pass(sim, pass, chain->clock));
         GENNC_TRY(cpu_total_pass(sim, pass));
     }
     return GENNC_OK;

@@ -148,7 +148,10 @@ static void print_buffer(Tables *tables, const Buffer *buffer) {
         buffer->kind == BUFFER_HISTORY
             ? arena_format(tables->arena, ", .slots = %" PRIu64, buffer->length / shape.neurons)
             : "";
-    const char *partial = buffer->is_partial ? arena_format(tables->arena, ", .is_partial = true, GENNC_%s", fold_name(buffer->fold)) : "";
+    const char *partial =
+        buffer->is_partial
+            ? arena_format(tables->arena, ", .is_partial = true, GENNC_%s", fold_name(buffer->fold))
+            : "";
     text_line(&tables->out, " %s%s%s%s%s},", source(tables, origin, buffer->type), derivation,
               is_watched ? ", .is_watched = true" : "", slots, partial);
 }
@@ -182,7 +185,8 @@ static void print_storage(Tables *tables, const Group *group) {
     if (group->diagonals) text_append(&text, " .diagonals = %" PRIu32 ",", group->diagonals);
     if (group->part_size) text_append(&text, " .part_size = %" PRIu32 ",", group->part_size);
     if (group->spike_count) text_append(&text, " .spike_count = %u,", group->spike_count->index);
-    if (group->row_shifts) text_append(&text, " .has_row_shifts = true, %u,", group->row_shifts->index);
+    if (group->row_shifts)
+        text_append(&text, " .has_row_shifts = true, %u,", group->row_shifts->index);
     Strings lengths = {0};
     EACH (length, group->kernel_size)
         PUSH(tables->arena, lengths, arena_format(tables->arena, "%" PRIu64, *length));
@@ -268,7 +272,8 @@ static const char *pass_literal(Tables *tables, const UpdateGroup *group, const 
     text_append(&text, "{GENNC_PASS_%s, .call = %d, .group = %d", kinds[pass->kind],
                 call_index(call), pass->synapses ? (int)pass->synapses->index : -1);
     if (pass->site) text_append(&text, ", .site = %u", pass->site);
-    if (pass_is_shared_out(tables->program, group, pass)) text_append(&text, ", .is_shared_out = true");
+    if (pass_is_shared_out(tables->program, group, pass))
+        text_append(&text, ", .is_shared_out = true");
     if (pass_is_fused(pass)) text_append(&text, ", .is_fused = true");
     if (call && strategy_is(call->kernel->strategies[DECIDE_LANES], LANES_BATCH))
         text_append(&text, ", .is_one_list = true");
@@ -299,7 +304,8 @@ static void print_update_group(Tables *tables, size_t index) {
 static void print_binding(Tables *tables, const Call *call, size_t slot) {
     const Binding *binding = &call->bindings.items[slot];
     const Symbol *argument = call->kernel->arguments.items[slot];
-    const bool is_of_source = splits_by_neuron(tables->program) && kernel_reads_at_source(call->kernel, argument);
+    const bool is_of_source =
+        splits_by_neuron(tables->program) && kernel_reads_at_source(call->kernel, argument);
     static const char *const kinds[] = {"CONSTANT",  "ADDRESS",    "STRIDE", "LENGTH",
                                         "RING_MASK", "ROW_STRIDE", "KEY"};
     const Number value = binding->value;
@@ -308,7 +314,8 @@ static void print_binding(Tables *tables, const Call *call, size_t slot) {
                   argument_field(value.type), c_literal(tables->arena, value), argument->name);
     else
         text_line(&tables->out, "{GENNC_BIND_%s, .index = %u%s%s}, // %s", kinds[binding->kind],
-                  binding->index, argument->written ? ", .is_written = true" : "", is_of_source ? ", .is_of_source = true" : "", argument->name);
+                  binding->index, argument->written ? ", .is_written = true" : "",
+                  is_of_source ? ", .is_of_source = true" : "", argument->name);
 }
 
 static void print_calls(Tables *tables) {

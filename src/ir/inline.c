@@ -132,8 +132,7 @@ static Expr *open_stream(Frame *frame) {
     add_stream_position(frame, open);
     Expr *const *given = frame->counters;
     PUSH(arena, open->operands,
-         expr_convert(arena, given[0] ? given[0] : element_number(lowering),
-                      TYPE_U32));
+         expr_convert(arena, given[0] ? given[0] : element_number(lowering), TYPE_U32));
     PUSH(arena, open->operands,
          expr_convert(arena, given[0] ? given[1] : high_counter(lowering), TYPE_U32));
     return frame->stream = expr_symbol(arena, open->symbol);
@@ -144,7 +143,8 @@ static void add_draw(Frame *frame, Block *into, Symbol *result, Sample sample, E
     Kernel *kernel = frame->lowering->kernel;
     Stmt draw = {.kind = STMT_DRAW, .symbol = result, .sample = sample};
     if (sample == SAMPLE_WORD && frame->loop_depth == 0 &&
-        (kernel->kind == KERNEL_NEURONS || kernel->kind == KERNEL_UPDATE || kernel->draws_as_flat)) {
+        (kernel->kind == KERNEL_NEURONS || kernel->kind == KERNEL_UPDATE ||
+         kernel->draws_as_flat)) {
         draw.sample = SAMPLE_SITE_WORD;
         draw.index = frame->site_count++;
         add_stream_position(frame, &draw);

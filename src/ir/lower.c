@@ -174,7 +174,8 @@ static Expr *batch_offset(Lowering *lowering, const Buffer *buffer) {
     if (buffer->kind == BUFFER_VARIABLE && !(shape.axes & AXES_ELEMENT)) return batch;
     const bool is_laid_out_later =
         buffer->kind != BUFFER_VARIABLE ||
-        ((shape.axes & AXES_SYNAPSE) && (shape.synapses->wiring != WIRING_DENSE || splits_by_neuron(lowering->program)));
+        ((shape.axes & AXES_SYNAPSE) &&
+         (shape.synapses->wiring != WIRING_DENSE || splits_by_neuron(lowering->program)));
     return expr_binary(arena, OP_MULTIPLY, batch,
                        is_laid_out_later
                            ? stride_of(lowering, buffer)
@@ -275,10 +276,10 @@ Expr *element_number(Lowering *lowering) {
         return expr_binary(arena, OP_ADD, row, coordinate(lowering, COORDINATE_POST));
     }
     if (!group->row_shifts)
-        group->row_shifts = add_hidden_buffer(
-            lowering->program, arena_format(arena, "%s.row_shift", group->name),
-            (Shape){.axes = AXIS_NEURON, .neurons = group->source->shape.neurons},
-            number_from_integer(TYPE_U64, 0));
+        group->row_shifts =
+            add_hidden_buffer(lowering->program, arena_format(arena, "%s.row_shift", group->name),
+                              (Shape){.axes = AXIS_NEURON, .neurons = group->source->shape.neurons},
+                              number_from_integer(TYPE_U64, 0));
     Expr *shift = place_in(lowering, group->row_shifts, AXIS_PRE);
     return expr_binary(arena, OP_ADD, coordinate(lowering, COORDINATE_ELEMENT), shift);
 }

@@ -23,9 +23,9 @@ static uint64_t copy_length(Shape shape, uint32_t copies) {
 
 Buffer *add_partials(Program *program, const char *name, Shape shape, Number identity,
                      uint32_t copies) {
-    Buffer *partials = copies == 1
-               ? add_hidden_buffer(program, name, shape, identity)
-               : add_slots(program, name, shape, identity, copies * copy_length(shape, copies));
+    Buffer *partials = copies == 1 ? add_hidden_buffer(program, name, shape, identity)
+                                   : add_slots(program, name, shape, identity,
+                                               copies * copy_length(shape, copies));
     partials->is_partial = true;
     return partials;
 }

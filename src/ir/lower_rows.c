@@ -102,13 +102,17 @@ static void set_bit(Lowering *lowering) {
     Expr *post = builtin_value(lowering, BUILTIN_ID_POST),
          *bits = expr_integer(arena, TYPE_U32, WORD_BITS);
     Expr *words = expr_integer(arena, TYPE_U64,
-                                 (int64_t)(group->bits->length / group->source->shape.neurons));
+                               (int64_t)(group->bits->length / group->source->shape.neurons));
     Block *block = &lowering->body;
     if (splits_by_neuron(lowering->program)) {
         post = place_among_own(lowering);
         Expr *own = coordinate(lowering, COORDINATE_POST_COUNT);
-        words = expr_binary(arena, OP_DIVIDE, expr_binary(arena, OP_ADD, own, expr_integer(arena, TYPE_U64, WORD_BITS - 1)), bits);
-        block = &block_if(arena, block, expr_binary(arena, OP_LESS, post, own), (Block){0}, (Block){0})->body;
+        words = expr_binary(
+            arena, OP_DIVIDE,
+            expr_binary(arena, OP_ADD, own, expr_integer(arena, TYPE_U64, WORD_BITS - 1)), bits);
+        block =
+            &block_if(arena, block, expr_binary(arena, OP_LESS, post, own), (Block){0}, (Block){0})
+                 ->body;
     }
     Expr *row = expr_binary(arena, OP_MULTIPLY, builtin_value(lowering, BUILTIN_ID_PRE), words);
     Expr *word =

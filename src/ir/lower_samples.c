@@ -38,7 +38,8 @@ static void add_ring(Program *program, Sampling *sampling) {
     const uint64_t values =
         sample_width(sampling) * shape_batches(&program->network, buffer->shape);
     const bool is_uneven =
-        (buffer->shape.axes & AXES_SYNAPSE) && (buffer->shape.synapses->wiring != WIRING_DENSE || splits_by_neuron(program));
+        (buffer->shape.axes & AXES_SYNAPSE) &&
+        (buffer->shape.synapses->wiring != WIRING_DENSE || splits_by_neuron(program));
     if (sampling->every >= RARE_STEPS || is_uneven || has_repeats(arena, sampling->neurons)) return;
     const uint64_t slots = RING_BYTES / (values * type_bytes(buffer->type));
     if (slots < LEAST_SLOTS) return;

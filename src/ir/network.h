@@ -62,9 +62,9 @@ typedef struct Buffer {
     bool is_frozen;                  // an array from which synapses are made again and again
     const struct Buffer *remembered; // by a history
     struct Buffer *additions;        // to a kernel, which join it at the end of each step
-    bool is_partial; // synapses accumulate into it across their targets, by `fold`
+    bool is_partial;                 // synapses accumulate into it across their targets, by `fold`
     Fold fold;
-    Instance *parametrises;          // if it is a parameter
+    Instance *parametrises; // if it is a parameter
 } Buffer;
 
 // What one member of a model stands for in one group.
@@ -184,7 +184,7 @@ struct Group {
     Buffer *input, *ring; // where its input goes, at once or later
     Buffer *input_ring;   // of any group that shares the input that this one owns
     Buffer *pre_input;    // the sums of addToPre
-    Buffer *row_shifts; // from a rank's numbers for a row's synapses to one process's
+    Buffer *row_shifts;   // from a rank's numbers for a row's synapses to one process's
 
     LIST(Timer) timers;
     LIST(Buffer *) histories;

@@ -65,9 +65,9 @@ typedef struct {
     bool is_exact;  // it makes synapses or their values, which must be the same on every back end
     bool is_scalar; // each element reaches into memory in a way of its own
     bool draws_as_flat; // it goes along rows only because ranks have parts of them
-    bool by_column; // it goes along the synapses that reach a neuron
-    bool is_sweep;  // it goes along all rows, in order
-    bool is_serial; // it prints or writes arrays
+    bool by_column;     // it goes along the synapses that reach a neuron
+    bool is_sweep;      // it goes along all rows, in order
+    bool is_serial;     // it prints or writes arrays
     const Strategy *strategies[DECISION_COUNT];
     LIST(Call *) calls;
 } Kernel;

@@ -19,7 +19,8 @@ static void find_load_at_source(void *context, const Expr *expr) {
 
 bool kernel_reads_at_source(const Kernel *kernel, const Symbol *address) {
     Search search = {address, false};
-    if (kernel->kind == KERNEL_DELIVER) block_visit_exprs(kernel->body, find_load_at_source, &search);
+    if (kernel->kind == KERNEL_DELIVER)
+        block_visit_exprs(kernel->body, find_load_at_source, &search);
     return search.is_found;
 }
 
@@ -66,8 +67,11 @@ static const char *obstacle_in(const Group *group) {
 
 static void refuse(const Network *network, Span span, const char *name, const char *obstacle) {
     Diagnostics *diagnostics = network->evaluator.diagnostics;
-    report_error(diagnostics, span, "the model cannot be split by neuron, since `%s` %s", name, obstacle);
-    report_help(diagnostics, network->batch_size > 1 ? "`--strategy split=batch` shares out its instances instead" : "compile it without `--mpi`");
+    report_error(diagnostics, span, "the model cannot be split by neuron, since `%s` %s", name,
+                 obstacle);
+    report_help(diagnostics, network->batch_size > 1
+                                 ? "`--strategy split=batch` shares out its instances instead"
+                                 : "compile it without `--mpi`");
 }
 
 void check_neuron_split(const Network *network) {
@@ -77,5 +81,6 @@ void check_neuron_split(const Network *network) {
     }
     EACH (buffer, network->buffers)
         if (((*buffer)->shape.axes & AXES_SYNAPSE) && is_serial((*buffer)->origin.initialiser))
-            refuse(network, (*buffer)->origin.span, (*buffer)->name, "has an initialiser that prints or writes to an array");
+            refuse(network, (*buffer)->origin.span, (*buffer)->name,
+                   "has an initialiser that prints or writes to an array");
 }

@@ -83,7 +83,7 @@ typedef struct {
     gennc_binding_kind kind;
     int32_t index;
     gennc_arg value;
-    bool is_written; // through an address
+    bool is_written;   // through an address
     bool is_of_source; // split by neuron: synapses read it at their presynaptic neurons
 } gennc_binding;
 
@@ -214,7 +214,7 @@ typedef struct {
     bool is_fused;    // an instance needs nothing of other instances, in this or other such passes
     bool is_one_list; // CPU: the kernel takes all instances' elements as those of the first
     bool is_shared_out; // split by neuron: a rank runs it only on its own neurons or synapses
-    uint32_t team;    // GPU: threads that share a batch instance
+    uint32_t team;      // GPU: threads that share a batch instance
     bool split_elements, split_batch; // GPU: whether several teams share the axis
     uint32_t parts;                   // CPU: into which the rows are cut, or else their columns
     bool cuts_columns, holds_batch;   // CPU: one thread must take all instances of a part
@@ -268,7 +268,7 @@ typedef struct {
     const char *name; // the same for every back end and strategy
     uint32_t buffer;
     gennc_keeping keeping;
-    uint32_t limit;      // if not 0, its values are uint32_t indices below this
+    uint32_t limit; // if not 0, its values are uint32_t indices below this
 } gennc_kept;
 
 // What a model is, however it was compiled. Each text has lines of a key, a tab and a value.
