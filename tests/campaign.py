@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from harness import MPI_OPTIONS
 from networks import as_gdl
 from quick_build import CommandError, QuickBuilder, execute
 from random_networks import random_network
@@ -133,6 +134,44 @@ class BackEndTrial:
             yield [*how, every, "&&", *then, "--resume"], load_results(self.campaign.results)
 
 
+class NeuronSplitTrial(BackEndTrial):
+    """A network that the split refuses has no comparisons."""
+
+    comparisons = ("split", "resumed_split")
+
+    def __init__(self, campaign, seed):
+        self.random = random.Random(seed)
+        self.campaign = campaign
+        campaign.model.write_text(as_gdl(random_network(seed)))
+        options = ["--mpi", *self.some_strategies()]
+        options = [one for one in options if "split=" not in one] + ["--strategy=split=neuron"]
+        try:
+            self.program, self.usual = campaign.build("split", options)
+        except CommandError as error:
+            if "cannot be split by neuron" not in str(error):
+                raise
+            self.comparisons = ()
+            return
+        super().__init__(campaign, seed)
+
+    def launcher(self, ranks):
+        return ["env", *map("=".join, MPI_OPTIONS.items()), "mpirun", "-n", ranks]
+
+    def split(self):
+        ranks, threads = self.random.choice([2, 3, 4]), f"--threads={self.random.choice([1, 2, 3])}"
+        results = self.campaign.results_of(*self.launcher(ranks), *self.program, threads)
+        yield ["mpirun", "-n", ranks, *self.usual, threads], results
+
+    def resumed_split(self):
+        every = f"--checkpoint-every={self.random.randrange(self.steps // 2 + 1, self.steps)}"
+        first, second = self.random.sample([1, 2, 3], 2)
+        failing = ["sh", "-c", '! "$@" >/dev/full', "sh"]
+        self.campaign.results_of(*self.launcher(first), *failing, *self.program, every)
+        execute(*self.launcher(second), *self.program, "--resume", cwd=self.campaign.folder)
+        how = ["mpirun", "-n", first, *self.usual, every, "&& resuming on", second]
+        yield how, load_results(self.campaign.results)
+
+
 class GennTrial:
     comparisons = ("genn",)
 
@@ -176,6 +215,7 @@ def parse_arguments():
     parser.add_argument("count", type=int, help="the number of models")
     parser.add_argument("--gennc", type=Path, default=TESTS.parent / "build/gennc")
     parser.add_argument("--genn", type=Path, help="a Python that has PyGeNN, to compare with that")
+    parser.add_argument("--ranks", action="store_true", help="compare the split by neuron instead")
     parser.add_argument("--thorough", action="store_true", help="build as `gennc run` does")
     parser.add_argument("--failures", type=Path, default=Path("failures"), help="for their GDL")
     return parser.parse_args()
@@ -183,7 +223,9 @@ def parse_arguments():
 
 def main():
     arguments, tally = parse_arguments(), Counter()
-    kind = partial(GennTrial, arguments.genn.absolute()) if arguments.genn else BackEndTrial
+    kind = NeuronSplitTrial if arguments.ranks else BackEndTrial
+    if arguments.genn:
+        kind = partial(GennTrial, arguments.genn.absolute())
     with tempfile.TemporaryDirectory() as folder:
         campaign = Campaign(arguments.gennc.resolve(), Path(folder), arguments.thorough)
         for seed in range(arguments.first, arguments.first + arguments.count):

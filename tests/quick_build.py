@@ -73,6 +73,12 @@ class QuickBuilder:
                 self.execute("clang", *FLAGS, "-O1", "-c", source, "-o", compiled)
             yield compiled
 
+    def transport(self):
+        compiled = self.folder / "transport.o"
+        if not compiled.exists():
+            self.execute("mpicc", *FLAGS, "-c", "gennc-runtime/mpi/transport.c", "-o", compiled)
+        return compiled
+
     def build(self, model, options, arch="native", compiler=None):
         """With a `compiler`, the kernels of steps and updates are built as the Makefile has it."""
         execute(self.gennc, model, "-o", self.folder, *options, cwd=model.parent)
@@ -90,6 +96,8 @@ class QuickBuilder:
         if "cuda" in options:
             nvcc = self.gennc.parent / "tests/simt/nvcc"
             self.execute(nvcc, *objects, *self.cuda_runtime(), "-o", "program")
+        elif "--mpi" in options:
+            self.execute("mpicc", *objects, self.transport(), "-pthread", "-lm", "-o", "program")
         else:
             self.execute("cc", *objects, "-pthread", "-lm", "-o", "program")
         return self.folder / "program"

@@ -24,6 +24,10 @@ bool kernel_reads_at_source(const Kernel *kernel, const Symbol *address) {
     return search.is_found;
 }
 
+static bool sets_bits(Block code) {
+    return block_count_effects(code, EFFECT_SET_BITS) > 0;
+}
+
 static bool drains_partials(const Network *network, const Call *call) {
     EACH (binding, call->bindings)
         if (binding->kind == BIND_ADDRESS && network->buffers.items[binding->index]->is_partial)
@@ -37,20 +41,20 @@ bool pass_is_shared_out(const Program *program, const UpdateGroup *group, const 
     if (!splits_by_neuron(program) || pass->kind > PASS_ROWS) return false;
     const Call *call = pass->call;
     return pass->kind == PASS_ROWS ||
-           ((call->shape.axes & AXIS_NEURON) && !call->kernel->is_serial && !group->derives &&
+           ((call->shape.axes & AXIS_NEURON) && !call->kernel->is_serial && !sets_bits(call->kernel->body) && !group->derives &&
             !drains_partials(&program->network, call));
 }
 
-static bool is_serial(const Instance *instance) {
+static bool has_effects(const Instance *instance) {
     if (!instance) return false;
     EACH (code, instance->definition->code)
-        if (code->place != IN_HOST_INIT && code_is_serial(code)) return true;
+        if (code->place != IN_HOST_INIT && (code_is_serial(code) || sets_bits(code->body))) return true;
     return false;
 }
 
-static bool has_serial_code(const Group *group) {
+static bool has_effects_on_one_rank(const Group *group) {
     if (group->kind == GROUP_UPDATE && !(group->shape.axes & AXES_SYNAPSE)) return false;
-    return is_serial(group->model) || is_serial(group->postsynaptic) || is_serial(group->snippet);
+    return has_effects(group->model) || has_effects(group->postsynaptic) || has_effects(group->snippet);
 }
 
 static bool transposes(const Group *group) {
@@ -62,7 +66,7 @@ static bool transposes(const Group *group) {
 static const char *obstacle_in(const Group *group) {
     if (group->kind == GROUP_REWIRING) return "rewires synapses";
     if (transposes(group)) return "transposes a matrix";
-    return has_serial_code(group) ? "has code that prints or writes to an array" : NULL;
+    return has_effects_on_one_rank(group) ? "has code that prints or writes to an array" : NULL;
 }
 
 static void refuse(const Network *network, Span span, const char *name, const char *obstacle) {
@@ -80,7 +84,7 @@ void check_neuron_split(const Network *network) {
         if (obstacle) refuse(network, (*group)->span, (*group)->name, obstacle);
     }
     EACH (buffer, network->buffers)
-        if (((*buffer)->shape.axes & AXES_SYNAPSE) && is_serial((*buffer)->origin.initialiser))
+        if (((*buffer)->shape.axes & AXES_SYNAPSE) && has_effects((*buffer)->origin.initialiser))
             refuse(network, (*buffer)->origin.span, (*buffer)->name,
                    "has an initialiser that prints or writes to an array");
 }
