@@ -10,7 +10,7 @@ typedef struct {
     Text out;
     Arena *arena;
     const Program *program;
-    double bytes, synapse_bytes; // the second are among the first
+    double bytes;
     bool is_incomplete;
 } Explainer;
 
