@@ -217,21 +217,39 @@ def test_the_earliest_fault_ends_all_ranks_and_keeps_earlier_spikes(gennc):
 @pytest.mark.mpi
 def test_bytes_sent_follow_the_formula(gennc):
     """The first of two ranks has 64 neurons of P, of which 8 fire in each step."""
-    source = """
-        model counted { dt = 1.0; batch_size = 3; allow_nan = true; }
-        neuron_model Steady { var scalar V = 0.0; sim { V += 1.0; } threshold_condition = id %% 8 == 0; }
-        weight_update_model Graded { pre_ref scalar V : READ_ONLY; pre_spike_syn { addToPost(V); } }
+    steps, window, batch_size = 20000, 5, 3
+    source = f"""
+        model counted {{ dt = 1.0; batch_size = {batch_size}; }}
+        neuron_model Steady {{
+            var scalar V = 0.0;
+            sim {{ V += 1.0; }}
+            threshold_condition = id % 8 == 0;
+        }}
+        weight_update_model Graded {{
+            pre_ref scalar V : READ_ONLY;
+            pre_spike_syn {{ addToPost(V); }}
+        }}
         population P : 128 of Steady();
-        synapses S : P -> P { weight_update = Graded(V = P.V); axonal_delay_steps = 5; }
-        run { step(%d); }
+        synapses S : P -> P {{ weight_update = Graded(V = P.V); axonal_delay_steps = {window}; }}
+        run {{ step({steps}); }}
     """
+    stderr = gennc("run", gennc.write("model.gdl", source), *BY_NEURON, ranks=2).stderr
+    sent = int(re.search(r"sent by the first rank: (\d+) bytes", stderr)[1])
+    formula = 4 / window + 4 * batch_size + 4 * 8 * batch_size + 64 * 4 * batch_size
+    # Building the network, the search for NaN and the pacing of the run add a little.
+    assert formula <= sent / steps < 1.005 * formula
 
-    def bytes_sent(steps):
-        model = gennc.write("model.gdl", source % steps)
-        stderr = gennc("run", model, *BY_NEURON, ranks=2).stderr
-        return int(re.search(r"sent by the first rank: (\d+) bytes", stderr)[1])
 
-    assert bytes_sent(1) > 0
+@pytest.mark.mpi
+def test_nan_on_another_rank_is_found(gennc):
+    source = """
+        neuron_model Falling { var scalar V = 1.0; sim { V = sqrt(V - 2 * (id == 150)); } }
+        population P : 200 of Falling();
+        run { step(3); }
+    """
+    stderr = gennc("run", gennc.write("model.gdl", source), "--quiet", ranks=2, status=1).stderr
+    assert re.search(r"P\.V.*NaN", stderr)
+    assert "150" in stderr
 
 
 REFUSED = {

@@ -1,7 +1,6 @@
 // The CPU back end's life: building, access from the API, and the end.
 #include "territory.h"
 
-#include <math.h>
 #include <string.h>
 
 static cpu_projection *woven_owner(const gennc_sim *sim, uint32_t index) {
@@ -190,13 +189,12 @@ static gennc_status resize_buffer(gennc_sim *sim, uint32_t index) {
 static gennc_status find_extremes(gennc_sim *sim, uint32_t index, double *least, double *greatest) {
     GENNC_TRY(cpu_make_buffer(sim, index));
     const gennc_buffer *buffer = &sim->model->buffers[index];
-    const void *values = ((const cpu_engine *)sim->engine)->buffers[index].memory;
-    GENNC_TRY(cpu_fetch_buffer(sim, index));
-    const uint64_t count = cpu_stored_elements(sim, index) * buffer->batches;
-    *least = INFINITY;
-    *greatest = -INFINITY;
-    if (count > 0) gennc_find_extremes_of(buffer->type, values, count, least, greatest);
-    return cpu_is_divided(sim, index) ? cpu_gather_extremes(sim, least, greatest) : GENNC_OK;
+    const cpu_buffer *state = &((const cpu_engine *)sim->engine)->buffers[index];
+    if (state->lacks_others || cpu_is_divided(sim, index))
+        return cpu_gather_extremes(sim, index, least, greatest);
+    gennc_find_extremes_of(buffer->type, state->memory,
+                           sim->buffers[index].elements * buffer->batches, least, greatest);
+    return GENNC_OK;
 }
 
 const gennc_backend gennc_cpu_backend = {

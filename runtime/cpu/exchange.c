@@ -160,7 +160,7 @@ gennc_status cpu_fetch_stripes(gennc_sim *sim, cpu_stripes first, size_t copies,
     return exchange(sim, carry_copies, &(cpu_copies){first, copies, spacing});
 }
 
-static cpu_stripes stripes_of(const gennc_sim *sim, uint32_t index) {
+cpu_stripes cpu_stripes_of(const gennc_sim *sim, uint32_t index) {
     const gennc_buffer *buffer = &sim->model->buffers[index];
     const uint32_t neurons = neurons_in(sim, index);
     const size_t bytes = gennc_type_bytes(buffer->type);
@@ -171,7 +171,7 @@ static cpu_stripes stripes_of(const gennc_sim *sim, uint32_t index) {
 gennc_status cpu_fetch_buffer(gennc_sim *sim, uint32_t index) {
     cpu_buffer *buffer = &((cpu_engine *)sim->engine)->buffers[index];
     if (!buffer->lacks_others) return GENNC_OK;
-    GENNC_TRY(cpu_fetch_stripes(sim, stripes_of(sim, index), 1, 0));
+    GENNC_TRY(cpu_fetch_stripes(sim, cpu_stripes_of(sim, index), 1, 0));
     buffer->lacks_others = false;
     return GENNC_OK;
 }
@@ -241,7 +241,7 @@ static void carry_spikes(cpu_packet *packet, const cpu_population *population, u
 static void carry_values(cpu_packet *packet, uint32_t index, uint64_t steps) {
     const gennc_sim *sim = packet->sim;
     const gennc_buffer *buffer = &sim->model->buffers[index];
-    cpu_stripes all = stripes_of(sim, index);
+    cpu_stripes all = cpu_stripes_of(sim, index);
     if (buffer->extent != GENNC_HISTORY) {
         carry_stripes(packet, &all);
         return;

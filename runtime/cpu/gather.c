@@ -109,12 +109,35 @@ bool cpu_holds_own_samples(const gennc_sim *sim, uint32_t index) {
     return false;
 }
 
-gennc_status cpu_gather_extremes(gennc_sim *sim, double *least, double *greatest) {
-    const bool has_nan = isnan(*least) || isnan(*greatest);
-    double all[] = {has_nan ? 0 : -*least, has_nan ? 0 : *greatest, has_nan};
-    GENNC_TRY(((const cpu_engine *)sim->engine)->peers->fold(sim, all, 3, GENNC_DOUBLE, GENNC_MAX));
-    *least = all[2] > 0 ? NAN : -all[0];
-    *greatest = all[2] > 0 ? NAN : all[1];
+// One fold finds the greatest of each.
+enum { LEAST_NEGATED, GREATEST, HAS_NAN, EXTREMES };
+
+static void widen(double *extremes, gennc_type type, const void *values, uint64_t count) {
+    if (count == 0) return;
+    double least, greatest;
+    gennc_find_extremes_of(type, values, count, &least, &greatest);
+    if (isnan(least) || isnan(greatest)) extremes[HAS_NAN] = true;
+    if (-least > extremes[LEAST_NEGATED]) extremes[LEAST_NEGATED] = -least;
+    if (greatest > extremes[GREATEST]) extremes[GREATEST] = greatest;
+}
+
+gennc_status cpu_gather_extremes(gennc_sim *sim, uint32_t index, double *least, double *greatest) {
+    const cpu_engine *engine = sim->engine;
+    const gennc_buffer *buffer = &sim->model->buffers[index];
+    double extremes[EXTREMES] = {-INFINITY, -INFINITY, false};
+    if (cpu_is_divided(sim, index)) {
+        widen(extremes, buffer->type, engine->buffers[index].memory,
+              cpu_stored_elements(sim, index) * buffer->batches);
+    } else {
+        const cpu_stripes all = cpu_stripes_of(sim, index);
+        const cpu_reach own = cpu_territory(sim, all.neurons);
+        for (size_t i = 0; i < all.count; i++)
+            widen(extremes, buffer->type, all.values + i * all.stride + own.begin * all.value_bytes,
+                  cpu_width(own));
+    }
+    GENNC_TRY(engine->peers->fold(sim, extremes, EXTREMES, GENNC_DOUBLE, GENNC_MAX));
+    *least = extremes[HAS_NAN] > 0 ? NAN : -extremes[LEAST_NEGATED];
+    *greatest = extremes[HAS_NAN] > 0 ? NAN : extremes[GREATEST];
     return GENNC_OK;
 }
 

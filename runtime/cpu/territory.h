@@ -68,7 +68,8 @@ gennc_status cpu_gather_divided(gennc_sim *sim, uint32_t buffer, uint64_t first,
 void cpu_keep_own_part(const gennc_sim *sim, uint32_t buffer, const void *values);
 // Whether each rank fills only its own places of it, and leaves the others zero.
 bool cpu_holds_own_samples(const gennc_sim *sim, uint32_t buffer);
-gennc_status cpu_gather_extremes(gennc_sim *sim, double *least, double *greatest);
+// Of a buffer that is divided, or lacks other ranks' values.
+gennc_status cpu_gather_extremes(gennc_sim *sim, uint32_t buffer, double *least, double *greatest);
 gennc_status cpu_gather_rows(gennc_sim *sim, uint32_t group, gennc_rows rows);
 
 // exchange.c
@@ -80,13 +81,14 @@ typedef struct {
     size_t value_bytes, count, stride;
 } cpu_stripes;
 
+cpu_stripes cpu_stripes_of(const gennc_sim *sim, uint32_t buffer);
 gennc_status cpu_plan_exchanges(gennc_sim *sim);
 void cpu_free_exchanges(cpu_engine *engine);
 // Gets the other ranks' values in `copies` sets of stripes, `spacing` bytes apart.
 gennc_status cpu_fetch_stripes(gennc_sim *sim, cpu_stripes first, size_t copies, size_t spacing);
 // Gets the other ranks' values of a buffer, if it has one for each neuron and they have changed.
 gennc_status cpu_fetch_buffer(gennc_sim *sim, uint32_t buffer);
-// Before a stint, and before its synapses' turn.
+// Before a stint.
 gennc_status cpu_fetch_for_routes(gennc_sim *sim);
 // Between synapses and neurons: totals what routes have added up across their targets.
 bool cpu_routes_add_across(const cpu_engine *engine);

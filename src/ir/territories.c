@@ -41,20 +41,23 @@ bool pass_is_shared_out(const Program *program, const UpdateGroup *group, const 
     if (!splits_by_neuron(program) || pass->kind > PASS_ROWS) return false;
     const Call *call = pass->call;
     return pass->kind == PASS_ROWS ||
-           ((call->shape.axes & AXIS_NEURON) && !call->kernel->is_serial && !sets_bits(call->kernel->body) && !group->derives &&
+           ((call->shape.axes & AXIS_NEURON) && !call->kernel->is_serial &&
+            !sets_bits(call->kernel->body) && !group->derives &&
             !drains_partials(&program->network, call));
 }
 
 static bool has_effects(const Instance *instance) {
     if (!instance) return false;
     EACH (code, instance->definition->code)
-        if (code->place != IN_HOST_INIT && (code_is_serial(code) || sets_bits(code->body))) return true;
+        if (code->place != IN_HOST_INIT && (code_is_serial(code) || sets_bits(code->body)))
+            return true;
     return false;
 }
 
 static bool has_effects_on_one_rank(const Group *group) {
     if (group->kind == GROUP_UPDATE && !(group->shape.axes & AXES_SYNAPSE)) return false;
-    return has_effects(group->model) || has_effects(group->postsynaptic) || has_effects(group->snippet);
+    return has_effects(group->model) || has_effects(group->postsynaptic) ||
+           has_effects(group->snippet);
 }
 
 static bool transposes(const Group *group) {
