@@ -6,7 +6,7 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra $(SANITIZE_FLAGS)
 ARFLAGS = crD
 
 EXTRA_DIST = build-aux/embed.sh src/lexer/lexer.l src/parser/grammar.y \
-	$(model_library) $(runtime_headers) $(cuda_runtime) $(mpi_runtime)
+	$(model_library) $(runtime_headers) $(cuda_runtime) $(mpi_runtime) $(nccl_runtime)
 CLEANFILES = $(nodist_libcompiler_a_SOURCES) $(nodist_gennc_SOURCES) $(runtime_objects)
 
 ## The compiler
@@ -287,9 +287,14 @@ libcsvreader_a_SOURCES = runtime/csv.c
 
 libranks_a_CFLAGS = $(runtime_cflags)
 libranks_a_SOURCES = \
-	runtime/ranks/collectives.c
+	runtime/ranks/collectives.c \
+	runtime/ranks/portion.c \
+	runtime/ranks/portion.h \
+	runtime/ranks/stepping.c \
+	runtime/ranks/whole_values.c
 
 mpi_runtime = runtime/mpi/transport.c
+nccl_runtime = runtime/cuda/nccl.c
 
 runtime_headers = \
 	runtime/include/gennc.h \
@@ -379,7 +384,7 @@ generated/embedded_library.c: build-aux/embed.sh Makefile $(model_library)
 	$(embed) embedded_library models/library/ $(call in_source,$(model_library)) >$@
 
 generated/embedded_runtime.c: build-aux/embed.sh Makefile $(runtime_headers) $(runtime_objects) \
-		$(cuda_runtime) $(mpi_runtime)
+		$(cuda_runtime) $(mpi_runtime) $(nccl_runtime)
 	$(AM_V_GEN){ \
 	$(embed) embedded_runtime runtime/ generated/runtime/core.o \
 		$(call in_source,$(runtime_headers)) && \
@@ -387,6 +392,7 @@ generated/embedded_runtime.c: build-aux/embed.sh Makefile $(runtime_headers) $(r
 	$(embed) embedded_csv_runtime runtime/ generated/runtime/csv.o && \
 	$(embed) embedded_mpi_runtime runtime/ generated/runtime/ranks.o \
 		$(call in_source,$(mpi_runtime)) && \
+	$(embed) embedded_nccl_runtime runtime/ $(call in_source,$(nccl_runtime)) && \
 	$(embed) embedded_cuda_runtime runtime/ $(call in_source,$(cuda_runtime)); } >$@
 
 .DELETE_ON_ERROR:

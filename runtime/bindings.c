@@ -16,6 +16,9 @@ gennc_arg gennc_bound_value(const gennc_sim *sim, const gennc_binding *binding) 
         return (gennc_arg){
             .u = sim->buffers[i].elements / model->populations[model->buffers[i].owner].size - 1};
     case GENNC_BIND_ROW_STRIDE: return (gennc_arg){.u = gennc_row_stride(sim, (uint32_t)i)};
+    case GENNC_BIND_FIRST_INSTANCE:
+        return (gennc_arg){.u = sim->portion ? sim->portion->first_instance : 0};
+    case GENNC_BIND_INSTANCES: return (gennc_arg){.u = model->batch_size};
     case GENNC_BIND_KEY:
         return (gennc_arg){
             .u = gennc_mix(gennc_mix(sim->seed + 0x9e3779b97f4a7c15) ^ binding->value.u)};

@@ -21,9 +21,14 @@ static double stored_synapses(const gennc_sim *sim, uint32_t index) {
                : sim->core->budget.synapses[index];
 }
 
+static double stored_instances(const gennc_sim *sim, const gennc_buffer *buffer) {
+    if (buffer->batches == 1 || !gennc_splits(sim, GENNC_SPLIT_BATCH)) return buffer->batches;
+    return ceil((double)buffer->batches / sim->ranks->count);
+}
+
 static double buffer_bytes(const gennc_sim *sim, uint32_t index) {
     const gennc_buffer *buffer = &sim->model->buffers[index];
-    const double each = (double)buffer->batches * (double)gennc_type_bytes(buffer->type);
+    const double each = stored_instances(sim, buffer) * (double)gennc_type_bytes(buffer->type);
     if (buffer->extent != GENNC_PER_SYNAPSE) return each * (double)sim->buffers[index].elements;
     const gennc_synapses *group = &sim->model->synapses[buffer->owner];
     const bool is_in_order_of_rows = group->delay == (int32_t)index && group->ring == GENNC_NONE;
@@ -122,9 +127,17 @@ gennc_status gennc_expect_synapses(gennc_sim *sim, uint32_t group, double count)
     return budget->needed > (double)budget->room.bytes ? refuse(sim) : GENNC_OK;
 }
 
+// The ranks on a machine look at its memory at the same time, before any has taken its part.
+static void share_room(gennc_room *room, uint32_t ranks) {
+    if (!room->is_shared || ranks == 1) return;
+    room->bytes /= ranks;
+    room->place = "to each rank on this machine";
+}
+
 static gennc_status find_room(gennc_sim *sim, gennc_room *room) {
     if (!is_on_device(sim->model)) {
         *room = gennc_host_room("");
+        if (sim->ranks) share_room(room, sim->ranks->local_count);
         return GENNC_OK;
     }
     room->place = "on the GPU";

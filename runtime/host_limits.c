@@ -32,7 +32,7 @@ static uint64_t read_number(const char *folder, const char *name, const char *ke
 
 static void narrow(gennc_room *room, uint64_t limit, uint64_t used, const char *place) {
     const uint64_t left = limit - MIN(limit, used);
-    if (left < room->bytes) *room = (gennc_room){left, place};
+    if (left < room->bytes) *room = (gennc_room){left, place, .is_shared = false};
 }
 
 typedef uint64_t limit_reader(const char *folder);
@@ -110,7 +110,7 @@ static uint64_t resource_limit(int resource) {
 
 gennc_room gennc_host_room(const char *root) {
     gennc_room room = {read_number(root, "proc/meminfo", "MemAvailable:", UINT64_MAX),
-                       "on this machine"};
+                       "on this machine", .is_shared = true};
     narrow(&room, control_group_limit(root, "memory", memory_limit), own_use(root, "RssAnon:"),
            "within the limit of this job or container");
     narrow(&room, resource_limit(RLIMIT_AS), own_use(root, "VmSize:"), "within `ulimit -v`");

@@ -2,11 +2,13 @@
 #ifndef GENNC_HOST_LIMITS_H
 #define GENNC_HOST_LIMITS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
     uint64_t bytes;
     const char *place; // completes "… are available"
+    bool is_shared;    // with other processes
 } gennc_room;
 
 // Both read /proc and /sys below `root`.

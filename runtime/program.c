@@ -145,6 +145,8 @@ static void print_summary(gennc_sim *sim) {
         fputs("  the network was built; the model has no run block to perform\n", stderr);
     if (sim->tick > 0) print_model_time(sim);
     fprintf(stderr, "  peak memory: %.1f MiB\n", (double)gennc_peak_memory() / (1 << 20));
+    if (sim->ranks)
+        fprintf(stderr, "  sent by the first rank: %" PRIu64 " bytes\n", sim->ranks->bytes_sent);
     if (sim->core->results.list >= 0) fprintf(stderr, "  results: %s\n", sim->core->results.path);
 }
 
@@ -155,11 +157,21 @@ static void print_how_to_resume(const gennc_sim *sim) {
             sim->model->name, sim->tick, sim->core->results.path);
 }
 
+static void warn_of_spare_ranks(const gennc_sim *sim) {
+    const uint32_t batch_size = sim->model->batch_size;
+    if (gennc_splits(sim, GENNC_SPLIT_BATCH) && sim->ranks->count > batch_size)
+        fprintf(stderr,
+                "%s: warning: batch_size is %" PRIu32 ", so only that many of the %" PRIu32
+                " ranks are of use\n",
+                sim->model->name, batch_size, sim->ranks->count);
+}
+
 // `stopped_by` is the signal that ended the run early, if one did.
 static gennc_status simulate(gennc_sim *sim, const command_line *line, int *stopped_by) {
     gennc_run_record *run = &sim->core->run;
     if (!line->options.results) GENNC_TRY(gennc_number_results(sim, "results"));
     GENNC_TRY(gennc_write_run_record(sim));
+    if (line->is_first && !line->quiet) warn_of_spare_ranks(sim);
     gennc_enter_phase(GENNC_SIMULATING);
     const double constructed = gennc_seconds_now();
     run->construct_seconds = constructed - run->began;

@@ -92,6 +92,7 @@ static void print_setup(FILE *out, const gennc_sim *sim) {
     print_text(out, "model", model->name);
     print_text(out, "backend", is_cuda ? "cuda" : "c");
     if (!is_cuda) print_count(out, "threads", sim->threads);
+    if (sim->ranks) print_count(out, "ranks", sim->ranks->count);
     print_count(out, "seed", sim->seed);
     print_options(out, "defines", model->defines);
     print_options(out, "strategies", model->strategies);

@@ -86,6 +86,7 @@ static uint64_t next_spiking_word(const uint64_t *bits, uint64_t word, uint64_t 
 
 gennc_status gennc_record_spikes(gennc_sim *sim, uint32_t recording, uint64_t first_step,
                                  uint64_t steps, const uint64_t *bits) {
+    if (sim->portion) return sim->portion->keep_spikes(sim, recording, first_step, steps, bits);
     const gennc_model *model = sim->model;
     const size_t chunk = sim->core->recorder.chunk;
     gennc_spike_log *log = &sim->core->recorder.logs[recording];

@@ -33,6 +33,8 @@ MPI_OPTIONS = {
     "OMPI_MCA_orte_execute_quiet": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
 }
+# Open MPI leaves memory behind, in plugins that it has unloaded.
+LEAKY = {"ASAN_OPTIONS": SANITIZER_OPTIONS["ASAN_OPTIONS"] + ":detect_leaks=0"}
 CUDA = ("--backend", "cuda")
 needs_avx2 = pytest.mark.skipif(
     "avx2" not in Path("/proc/cpuinfo").read_text().split(), reason="this processor lacks AVX2"
@@ -86,12 +88,12 @@ class Workspace:
     def __call__(self, *arguments, ranks=None, **how):
         if ranks:
             return self.mpirun(ranks, self.program, *arguments, "--mpi", **how)
+        if "--mpi" in arguments:
+            how["env"] = LEAKY | (how.get("env") or {})
         return self.execute(self.program, *arguments, **how)
 
     def mpirun(self, ranks, *command, env=None, **how):
-        # Open MPI leaves memory behind, in plugins that it has unloaded.
-        leaky = {"ASAN_OPTIONS": SANITIZER_OPTIONS["ASAN_OPTIONS"] + ":detect_leaks=0"}
-        return self.execute("mpirun", "-n", ranks, *command, env=leaky | (env or {}), **how)
+        return self.execute("mpirun", "-n", ranks, *command, env=LEAKY | (env or {}), **how)
 
     def run(self, source, *options, env=None, ranks=None):
         """Runs GDL text, or the model at a path."""

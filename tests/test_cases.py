@@ -57,8 +57,9 @@ def check_output(case, stdout):
         check_line(line, expectation, tolerance)
 
 
-def check_values(gennc, case, *options):
-    stdout = gennc("run", case, "--quiet", *options_of(case), *options, cwd=case.parent).stdout
+def check_values(gennc, case, *options, ranks=None):
+    command = ("run", case, "--quiet", *options_of(case), *options)
+    stdout = gennc(*command, cwd=case.parent, ranks=ranks).stdout
     assert stdout
     check_output(case, stdout)
     return stdout

@@ -63,10 +63,12 @@ def write_part(folder, part, images, labels, separator="-", suffix=""):
         path.write_bytes(gzip.compress(idx(array)) if suffix else idx(array))
 
 
-def train(gennc, program, *options):
+def train(gennc, program, *options, ranks=None):
     """The percentages that the program prints, and the weights that it saves."""
-    printed = gennc.execute(program, "--overwrite", *options, ".").stdout
+    command = (program, "--overwrite", *options, ".")
+    printed = (gennc.mpirun(ranks, *command) if ranks else gennc.execute(*command)).stdout
     lines = re.findall(r"^(.*): (\S+)% of (\d+) right, \d+ images a second$", printed, re.MULTILINE)
+    assert len(set(lines)) == len(lines)
     report = {title: (float(percent), int(count)) for title, percent, count in lines}
     return report, [np.load(gennc.folder / f"weights/{name}.npy") for name in WEIGHTS]
 
@@ -155,6 +157,16 @@ def test_it_learns_alike_with_any_number_of_threads(gennc, build):
     assert report["epoch 4"] == (100, 101)
     assert report["test"] == (100, 30)
     assert worst_difference(weights, threaded) == 0
+
+
+@pytest.mark.mpi
+def test_ranks_learn_as_one_process_does(gennc, build):
+    write_part(gennc.folder, "t10k", *draw_images(40))
+    (report, weights), (shared_report, shared) = (
+        train(gennc, build("--mpi"), "--split=30", "--epochs=1", ranks=n) for n in (1, 3)
+    )
+    assert shared_report == report
+    assert worst_difference(shared, weights) < 1e-6
 
 
 def test_without_the_softmax_only_the_firing_rates_change_the_weights(gennc, build):

@@ -9,6 +9,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef WITH_MPI
+#include <mpi.h>
+#endif
+
 enum { STEPS_PER_IMAGE = 80, NO_IMAGE = -1 };
 
 static const char usage[] =
@@ -35,6 +39,30 @@ typedef struct {
     int32_t *labels;
     float *scores;
 } Network;
+
+// Under MPI every rank does all that follows, and only the first speaks.
+static bool is_first_rank = true;
+
+static const void *join_ranks(void) {
+#ifdef WITH_MPI
+    static MPI_Comm world;
+    int threading, rank;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
+    world = MPI_COMM_WORLD;
+    MPI_Comm_rank(world, &rank);
+    is_first_rank = rank == 0;
+    return &world;
+#else
+    return NULL;
+#endif
+}
+
+static int leave_ranks(int status) {
+#ifdef WITH_MPI
+    MPI_Finalize();
+#endif
+    return status;
+}
 
 static unsigned parse_number(const char *text, unsigned least) {
     char *end;
@@ -76,7 +104,9 @@ static void *allocate(size_t count, size_t size) {
 }
 
 static void check(const Network *net, gennc_status status) {
-    if (status != GENNC_OK) errx(1, "%s", gennc_error(net->sim));
+    if (status == GENNC_OK) return;
+    if (is_first_rank) warnx("%s", gennc_error(net->sim));
+    exit(leave_ranks(1));
 }
 
 static size_t count_values(const Network *net, const char *name) {
@@ -156,15 +186,17 @@ static void run_epoch(Network *net, const Dataset *data, const char *title, bool
     size_t *order = shuffled_indices(data->count);
     size_t correct = 0;
     for (size_t done = 0; done < data->count; done += net->batch_size) {
-        if (isatty(STDERR_FILENO)) fprintf(stderr, "%s: %zu of %zu\r", title, done, data->count);
+        if (is_first_rank && isatty(STDERR_FILENO))
+            fprintf(stderr, "%s: %zu of %zu\r", title, done, data->count);
         const size_t left = data->count - done;
         present(net, data, order + done, left < net->batch_size ? left : net->batch_size);
         correct += count_correct(net);
         if (learns) check(net, gennc_update(net->sim, "learn"));
     }
     check(net, gennc_flush(net->sim));
-    printf("%s: %.2f%% of %zu right, %.0f images a second\n", title, 100.0 * correct / data->count,
-           data->count, data->count / (seconds_now() - start));
+    if (is_first_rank)
+        printf("%s: %.2f%% of %zu right, %.0f images a second\n", title,
+               100.0 * correct / data->count, data->count, data->count / (seconds_now() - start));
     fflush(stdout);
     free(order);
 }
@@ -186,7 +218,8 @@ static Dataset slice(const Dataset *data, size_t first, size_t end) {
 }
 
 int main(int argc, char **argv) {
-    const Options options = parse_options(argc, argv);
+    Options options = parse_options(argc, argv);
+    options.simulation.communicator = join_ranks();
     srand48(options.simulation.seed);
     Network net = create_network(&options.simulation);
 
@@ -204,5 +237,5 @@ int main(int argc, char **argv) {
     if (!options.split) free_dataset(&training);
     free_dataset(&t10k);
     destroy_network(&net);
-    return 0;
+    return leave_ranks(0);
 }

@@ -124,7 +124,8 @@ static void start_workers(gennc_sim *sim, unsigned count) {
 }
 
 static unsigned usable_cores(const gennc_sim *sim) {
-    const unsigned cores = gennc_host_cores("") / (sim->ranks ? sim->ranks->core_sharers : 1);
+    const gennc_ranks *ranks = sim->portion ? sim->portion->whole->ranks : sim->ranks;
+    const unsigned cores = gennc_host_cores("") / (ranks ? ranks->core_sharers : 1);
     return cores > 0 ? cores : 1;
 }
 

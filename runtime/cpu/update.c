@@ -45,12 +45,25 @@ static gennc_status note_rewiring(gennc_sim *sim, uint32_t group) {
     return GENNC_OK;
 }
 
+static gennc_status join_portions(gennc_sim *sim, const gennc_pass *pass) {
+    const gennc_portion *portion = sim->portion;
+    if (!portion) return GENNC_OK;
+    if (pass->kind != GENNC_PASS_FOLD_RANKS)
+        return portion->gather_output(sim, pass->kind == GENNC_PASS_GATHER_TEXT);
+    const cpu_buffer *target =
+        &((const cpu_engine *)sim->engine)->buffers[pass->reductions->buffer];
+    return portion->fold(sim, pass->reductions, target->memory);
+}
+
 static gennc_status run_pass(gennc_sim *sim, const gennc_pass *pass, gennc_work clock) {
     switch (pass->kind) {
     case GENNC_PASS_FLAT: return cpu_flat_pass(sim, pass, clock);
     case GENNC_PASS_ROWS: return cpu_row_pass(sim, pass, clock);
     case GENNC_PASS_HOST: return gennc_update_on_host(sim, pass->call, clock.step, clock.tick);
     case GENNC_PASS_REINDEX: return note_rewiring(sim, (uint32_t)pass->group);
+    case GENNC_PASS_FOLD_RANKS:
+    case GENNC_PASS_GATHER_TEXT:
+    case GENNC_PASS_PICK_TEXT: return join_portions(sim, pass);
     default: return count_spikes(sim, pass);
     }
 }

@@ -74,7 +74,7 @@ static void destroy(gennc_sim *sim) {
     if (engine->stream) cudaStreamDestroy(engine->stream);
     for (uint32_t i = 0; engine->updates && i < sim->model->update_group_count; i++) {
         free(engine->updates[i].phases);
-        free(engine->updates[i].host_calls);
+        free(engine->updates[i].host_passes);
     }
     free(engine->recorder.bits);
     free(engine->updates);

@@ -5,6 +5,7 @@
 
 #include "gennc/backend.h"
 #include "gennc/gpu.h"
+#include "gennc/ranks.h"
 
 #include <cuda_runtime_api.h>
 
@@ -29,8 +30,8 @@ typedef struct {
 } gpu_recorder;
 
 typedef struct {
-    gennc_phase *phases; // a pass, and then its second stage if it has one
-    int32_t *host_calls; // for each phase: what the host does in its place, or none
+    gennc_phase *phases;            // a pass, and then its second stage if it has one
+    const gennc_pass **host_passes; // for each phase: what the host does in its place, or NULL
     uint32_t phase_count;
     bool needs_host;
 } gpu_update;

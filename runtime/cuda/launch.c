@@ -13,14 +13,21 @@ static gennc_status launch_phase(gennc_sim *sim, gennc_launch_kind kind, gennc_p
     return GENNC_OK;
 }
 
+static gennc_status run_host_pass(gennc_sim *sim, const gennc_pass *pass, gennc_clock now) {
+    void *const *buffers = ((const gpu_engine *)sim->engine)->buffers;
+    if (pass->kind == GENNC_PASS_FOLD_RANKS)
+        return sim->portion->fold_on_device(sim, pass->reductions,
+                                            buffers[pass->reductions->buffer]);
+    GENNC_TRY(gpu_wait(sim));
+    return gennc_update_on_host(sim, pass->call, now.step, now.update_tick);
+}
+
 static gennc_status launch_update(gennc_sim *sim, uint32_t group, gennc_launch launch) {
     const gpu_update *update = &((const gpu_engine *)sim->engine)->updates[group];
     for (uint32_t i = 0; i < update->phase_count; i++) {
         GENNC_TRY(launch_phase(sim, GENNC_LAUNCH_UPDATE, update->phases[i], launch));
-        if (update->host_calls[i] == GENNC_NONE) continue;
-        GENNC_TRY(gpu_wait(sim));
-        GENNC_TRY(gennc_update_on_host(sim, update->host_calls[i], launch.now.step,
-                                       launch.now.update_tick));
+        if (update->host_passes[i])
+            GENNC_TRY(run_host_pass(sim, update->host_passes[i], launch.now));
     }
     return GENNC_OK;
 }

@@ -58,7 +58,6 @@ static gennc_job second_stage(const gennc_sim *sim, const gennc_pass *pass, cons
 }
 
 static gennc_status add_phase(gennc_sim *sim, gpu_update *update, gpu_task *tasks, uint32_t count) {
-    update->host_calls[update->phase_count] = GENNC_NONE;
     return gpu_make_phase(sim, tasks, count, &update->phases[update->phase_count++]);
 }
 
@@ -124,8 +123,9 @@ static gennc_status plan_reindexing(gennc_sim *sim, uint32_t group, gpu_update *
 static gennc_status plan_pass(gennc_sim *sim, const gennc_pass *pass, gpu_update *update) {
     if (pass->kind == GENNC_PASS_REINDEX)
         return plan_reindexing(sim, (uint32_t)pass->group, update);
-    if (pass->kind == GENNC_PASS_HOST) {
-        update->host_calls[update->phase_count++] = pass->call;
+    if (pass->kind == GENNC_PASS_FOLD_RANKS && !sim->portion) return GENNC_OK;
+    if (pass->kind == GENNC_PASS_HOST || pass->kind == GENNC_PASS_FOLD_RANKS) {
+        update->host_passes[update->phase_count++] = pass;
         update->needs_host = true;
         return GENNC_OK;
     }
@@ -160,8 +160,8 @@ gennc_status gpu_plan_updates(gennc_sim *sim) {
         gpu_update *update = &engine->updates[index];
         const size_t most = GENNC_COLUMN_STAGES * (size_t)group->pass_count + 1;
         update->phases = calloc(most, sizeof *update->phases);
-        update->host_calls = calloc(most, sizeof *update->host_calls);
-        if (!update->phases || !update->host_calls)
+        update->host_passes = calloc(most, sizeof(gennc_pass *));
+        if (!update->phases || !update->host_passes)
             return gennc_out_of_memory(sim, most * sizeof *update->phases, "tables");
         for (const gennc_pass *pass = group->passes, *end; pass < group->passes + group->pass_count;
              pass = end) {

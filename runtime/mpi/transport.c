@@ -87,16 +87,60 @@ void gennc_send_from(gennc_transport *transport, int rank, void *values, int byt
     MPI_Bcast(values, bytes, MPI_BYTE, rank, transport->all);
 }
 
-void gennc_reduce(gennc_transport *transport, void *values, int count, gennc_type type,
-                  gennc_fold fold) {
+static MPI_Datatype datatype_of(gennc_type type) {
     const MPI_Datatype types[] = {
-        [GENNC_BOOL] = MPI_UINT8_T,    [GENNC_INT8] = MPI_INT8_T,     [GENNC_UINT8] = MPI_UINT8_T,
+        [GENNC_BOOL] = MPI_C_BOOL,     [GENNC_INT8] = MPI_INT8_T,     [GENNC_UINT8] = MPI_UINT8_T,
         [GENNC_INT16] = MPI_INT16_T,   [GENNC_UINT16] = MPI_UINT16_T, [GENNC_INT32] = MPI_INT32_T,
         [GENNC_UINT32] = MPI_UINT32_T, [GENNC_INT64] = MPI_INT64_T,   [GENNC_UINT64] = MPI_UINT64_T,
         [GENNC_FLOAT] = MPI_FLOAT,     [GENNC_DOUBLE] = MPI_DOUBLE};
-    const MPI_Op folds[] = {[GENNC_SUM] = MPI_SUM, [GENNC_MAX] = MPI_MAX, [GENNC_MIN] = MPI_MIN};
-    if (type == GENNC_BOOL && fold == GENNC_SUM) fold = GENNC_MAX;
-    MPI_Allreduce(MPI_IN_PLACE, values, count, types[type], folds[fold], transport->all);
+    return types[type];
+}
+
+#define FOLD_IF(tag, Integer)                                                                      \
+    for (int i = 0, end = type == datatype_of(tag) ? count : 0; i < end; i++) {                    \
+        Integer *total = (Integer *)totals + i, value = ((const Integer *)values)[i];              \
+        if (fold == GENNC_SUM)                                                                     \
+            *total = (Integer)((uint64_t)*total + (uint64_t)value);                                \
+        else if ((value > *total) == (fold == GENNC_MAX))                                          \
+            *total = value;                                                                        \
+    }
+
+// MPI's own operators will not do: Open MPI 4.1 saturates narrow sums, and it and MPICH 4.0 compare
+// some unsigned types as signed.
+static void fold_integers(const void *values, void *totals, int count, MPI_Datatype type,
+                          gennc_fold fold) {
+    FOLD_IF(GENNC_BOOL, bool);
+    FOLD_IF(GENNC_INT8, int8_t);
+    FOLD_IF(GENNC_UINT8, uint8_t);
+    FOLD_IF(GENNC_INT16, int16_t);
+    FOLD_IF(GENNC_UINT16, uint16_t);
+    FOLD_IF(GENNC_INT32, int32_t);
+    FOLD_IF(GENNC_UINT32, uint32_t);
+    FOLD_IF(GENNC_INT64, int64_t);
+    FOLD_IF(GENNC_UINT64, uint64_t);
+}
+
+static void add(void *values, void *totals, int *count, MPI_Datatype *type) {
+    fold_integers(values, totals, *count, *type, GENNC_SUM);
+}
+
+static void keep_greater(void *values, void *totals, int *count, MPI_Datatype *type) {
+    fold_integers(values, totals, *count, *type, GENNC_MAX);
+}
+
+static void keep_lesser(void *values, void *totals, int *count, MPI_Datatype *type) {
+    fold_integers(values, totals, *count, *type, GENNC_MIN);
+}
+
+void gennc_reduce(gennc_transport *transport, void *values, int count, gennc_type type,
+                  gennc_fold fold) {
+    static MPI_User_function *const of_integers[] = {
+        [GENNC_SUM] = add, [GENNC_MAX] = keep_greater, [GENNC_MIN] = keep_lesser};
+    const bool is_integer = type < GENNC_FLOAT;
+    MPI_Op op = fold == GENNC_SUM ? MPI_SUM : fold == GENNC_MAX ? MPI_MAX : MPI_MIN;
+    if (is_integer) MPI_Op_create(of_integers[fold], true, &op);
+    MPI_Allreduce(MPI_IN_PLACE, values, count, datatype_of(type), op, transport->all);
+    if (is_integer) MPI_Op_free(&op);
 }
 
 int gennc_mpi_main(const gennc_model *model, int argc, char **argv) {

@@ -1,6 +1,6 @@
 // Collectives that no failure can hang. Each starts with an exchange of headers of one size, so a
 // rank that has failed can send its own whichever collective the others are in.
-#include "../core.h"
+#include "portion.h"
 
 #include <gennc/transport.h>
 
@@ -211,9 +211,11 @@ gennc_status gennc_join_ranks(gennc_sim *sim, const void *communicator) {
     if (!transport)
         return gennc_fail(sim, GENNC_ERROR_ARGUMENT,
                           "the communicator is MPI_COMM_NULL, or MPI_Init has not been called");
-    if (ranks.count == 1)
+    if (ranks.count == 1) {
         gennc_close_transport(transport);
-    else
-        sim->ranks = &form_team(ranks, transport)->ranks;
-    return GENNC_OK;
+        return GENNC_OK;
+    }
+    sim->ranks = &form_team(ranks, transport)->ranks;
+    return sim->model->split == GENNC_SPLIT_BATCH ? GENNC_TOGETHER(sim, gennc_split_batch(sim))
+                                                  : GENNC_OK;
 }

@@ -13,6 +13,10 @@ static void add_runtime(Arena *arena, Package *package, const EmbeddedFile *tabl
              (OutputFile){join_path(arena, RUNTIME_FOLDER, file->path), file->bytes, file->length});
 }
 
+static bool uses_nccl(const Package *package) {
+    return package->mpi && package->backend == BACKEND_CUDA;
+}
+
 // The object file that a file of the package is or becomes, or NULL.
 static const char *object_of(Arena *arena, const char *path) {
     if (ends_with(path, ".o")) return path;
@@ -56,6 +60,8 @@ static void write_commands(Text *out, const Package *package) {
                     sanitizes ? " $(SANITIZE:%=-Xcompiler %)" : "");
     }
     text_append(out, "LIBS =%s%s -lm\n", *csv ? " " : "", csv);
+    if (uses_nccl(package))
+        text_append(out, "LIBS += -lnccl $(filter -L%% -l%%,$(shell $(MPICC) -show))\n");
 }
 
 static void write_objects(Text *out, Package *package) {
@@ -172,5 +178,6 @@ void complete_package(Arena *arena, Package *package) {
                 package->backend == BACKEND_CUDA ? embedded_cuda_runtime : embedded_cpu_runtime);
     if (package->reads_csv) add_runtime(arena, package, embedded_csv_runtime);
     if (package->mpi) add_runtime(arena, package, embedded_mpi_runtime);
+    if (uses_nccl(package)) add_runtime(arena, package, embedded_nccl_runtime);
     add_makefile(arena, package);
 }

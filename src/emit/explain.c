@@ -11,6 +11,7 @@ typedef struct {
     Arena *arena;
     const Program *program;
     double bytes;
+    double batched_bytes; // among those
     bool is_incomplete;
 } Explainer;
 
@@ -69,11 +70,13 @@ static void explain_buffer(Explainer *explainer, const Buffer *buffer) {
         const double slots = fmax(owner->delay_limit, 1) + explainer->program->window - 1;
         count *= owner->stored_delay && !owner->delay_limit ? -1 : exp2(ceil(log2(slots)));
     }
+    const double before = explainer->bytes;
     list_memory(explainer, buffer->name, type_name(buffer->type),
                 shape_text(explainer, shape, dimensions), count * shape_batches(network, shape),
                 is_folded_into_rows(buffer) || buffer->kind == BUFFER_PROCEDURAL
                     ? 0
                     : type_bytes(buffer->type));
+    if (shape_batches(network, shape) > 1) explainer->batched_bytes += explainer->bytes - before;
 }
 
 static void explain_memory(Explainer *explainer) {
@@ -140,7 +143,9 @@ static void explain_pass(Explainer *explainer, const Pass *pass) {
                                         [PASS_DROP_SPIKES] = "drops the spikes beyond that count",
                                         [PASS_REINDEX] = "renews any index by target"};
     explain_call(explainer, pass->call);
-    if (!pass->call)
+    if (pass->kind == PASS_FOLD_RANKS)
+        text_line(&explainer->out, "      then all ranks reduce %s together", pass->target->name);
+    if (!pass->call && pass->synapses)
         text_line(&explainer->out, "  %s: %s", pass->synapses->name, deeds[pass->kind]);
     if (pass->kind == PASS_HOST) text_line(&explainer->out, "      on the host");
     if (pass->kind == PASS_ROWS)
@@ -180,10 +185,24 @@ static void explain_step(Explainer *explainer) {
     }
 }
 
+static void explain_batch_split(Explainer *explainer) {
+    const uint32_t batch_size = explainer->program->network.batch_size;
+    const double shared = explainer->bytes - explainer->batched_bytes,
+                 each = explainer->batched_bytes / batch_size;
+    Arena *arena = explainer->arena;
+    text_line(&explainer->out, "  memory of a rank: %s%s, and %s for each of its instances",
+              explainer->is_incomplete ? "at least " : "", size_text(arena, shared),
+              size_text(arena, each));
+    for (uint32_t ranks = 2; ranks <= 8 && ranks <= batch_size; ranks *= 2)
+        text_line(&explainer->out, "      on %" PRIu32 " ranks: %s", ranks,
+                  size_text(arena, shared + each * ceil((double)batch_size / ranks)));
+}
+
 static void explain_ranks(Explainer *explainer) {
     text_blank_line(&explainer->out);
     text_line(&explainer->out, "Ranks");
     explain_strategy(explainer, explainer->program->split);
+    if (strategy_is(explainer->program->split, SPLIT_BATCH)) explain_batch_split(explainer);
 }
 
 const char *explain_program(Arena *arena, const Program *program) {

@@ -259,12 +259,17 @@ static void print_reductions(Tables *tables, Text *text, const Call *call) {
 
 static const char *pass_literal(Tables *tables, const Pass *pass) {
     static const char *const kinds[] = {"FLAT",         "ROWS",        "HOST",
-                                        "COUNT_SPIKES", "DROP_SPIKES", "REINDEX"};
+                                        "COUNT_SPIKES", "DROP_SPIKES", "REINDEX",
+                                        "FOLD_RANKS",   "GATHER_TEXT", "PICK_TEXT"};
     const Call *call = pass->call;
     Text text = {.arena = tables->arena};
     text_append(&text, "{GENNC_PASS_%s, .call = %d, .group = %d", kinds[pass->kind],
                 call_index(call), pass->synapses ? (int)pass->synapses->index : -1);
     if (pass->site) text_append(&text, ", .site = %u", pass->site);
+    if (pass->target)
+        text_append(&text,
+                    ", .reductions = &(const gennc_reduction){%u, GENNC_%s, .over_batch = true}",
+                    pass->target->index, fold_name(pass->fold));
     if (pass_is_fused(pass)) text_append(&text, ", .is_fused = true");
     if (call && strategy_is(call->kernel->strategies[DECIDE_LANES], LANES_BATCH))
         text_append(&text, ", .is_one_list = true");
@@ -293,8 +298,9 @@ static void print_update_group(Tables *tables, size_t index) {
 }
 
 static void print_binding(Tables *tables, const Binding *binding, const Symbol *argument) {
-    static const char *const kinds[] = {"CONSTANT",  "ADDRESS",    "STRIDE", "LENGTH",
-                                        "RING_MASK", "ROW_STRIDE", "KEY"};
+    static const char *const kinds[] = {"CONSTANT", "ADDRESS",        "STRIDE",
+                                        "LENGTH",   "RING_MASK",      "ROW_STRIDE",
+                                        "KEY",      "FIRST_INSTANCE", "INSTANCES"};
     const Number value = binding->value;
     if (binding->kind == BIND_CONSTANT || binding->kind == BIND_KEY)
         text_line(&tables->out, "{GENNC_BIND_%s, .value.%c = %s}, // %s", kinds[binding->kind],
@@ -411,8 +417,10 @@ static void print_settings(Tables *tables) {
     text_line(fields, ".run = %d,", call_index(program->run));
     if (program_reads_csv(program)) text_line(fields, ".read_csv = gennc_read_csv,");
     if (program->split)
-        text_line(fields, ".split = GENNC_SPLIT_%s, .join_ranks = gennc_join_ranks,",
-                  strategy_is(program->split, SPLIT_BATCH) ? "BATCH" : "NEURON");
+        text_line(fields, ".split = GENNC_SPLIT_%s, .join_ranks = gennc_join_%s,",
+                  strategy_is(program->split, SPLIT_BATCH) ? "BATCH" : "NEURON",
+                  is_cuda ? "devices" : "ranks");
+    if (instances_print(program)) text_line(fields, ".instances_print = true,");
     text_line(fields, ".backend = &gennc_%s_backend,", is_cuda ? "cuda" : "cpu");
     text_line(fields, ".host_kernels = %s_host_code,", name);
     for (Unit unit = UNIT_STEP; unit <= UNIT_INIT; unit++) {

@@ -25,6 +25,7 @@ Program *compile(Diagnostics *diagnostics, const CompileOptions *options, String
     lower_updates(program);
     lower_run_block(program);
     lower_construction(program);
+    split_batch(program);
     enforce_warnings(diagnostics);
     if (diagnostics->error_count > 0) return NULL;
 

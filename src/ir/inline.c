@@ -106,7 +106,7 @@ static void add_stream_position(Frame *frame, Stmt *stmt) {
     Lowering *lowering = frame->lowering;
     PUSH(lowering->arena, stmt->operands, stream_key(frame));
     Expr *zero = frame->counters[0] ? expr_integer(lowering->arena, TYPE_U32, 0) : NULL;
-    PUSH(lowering->arena, stmt->operands, zero ? zero : coordinate(lowering, COORDINATE_BATCH));
+    PUSH(lowering->arena, stmt->operands, zero ? zero : instance_number(lowering));
     PUSH(lowering->arena, stmt->operands, zero ? zero : coordinate(lowering, COORDINATE_TICK));
 }
 

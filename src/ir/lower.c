@@ -143,6 +143,20 @@ Expr *stride_of(Lowering *lowering, const Buffer *buffer) {
     return buffer_argument(lowering, buffer, BIND_STRIDE, "stride", TYPE_U64);
 }
 
+Expr *instance_number(Lowering *lowering) {
+    Expr *own = coordinate(lowering, COORDINATE_BATCH);
+    if (own->kind == EXPR_CONSTANT || !batch_is_split(lowering->program)) return own;
+    const Binding first = {.kind = BIND_FIRST_INSTANCE};
+    return expr_binary(lowering->arena, OP_ADD, own,
+                       argument(lowering, first, "first_instance", TYPE_U32));
+}
+
+Expr *instance_count(Lowering *lowering) {
+    if (batch_is_split(lowering->program))
+        return argument(lowering, (Binding){.kind = BIND_INSTANCES}, "instances", TYPE_U64);
+    return expr_integer(lowering->arena, TYPE_U64, lowering->program->network.batch_size);
+}
+
 Expr *row_stride(Lowering *lowering) {
     return argument(lowering,
                     (Binding){.kind = BIND_ROW_STRIDE, .index = lowering->shape.synapses->index},
@@ -304,7 +318,7 @@ static Expr *work_out(Lowering *lowering, Builtin builtin) {
     switch (builtin) {
     case BUILTIN_T:
         return named(lowering, "t", time_ahead(lowering, 0), network->evaluator.timepoint);
-    case BUILTIN_BATCH: return coordinate(lowering, COORDINATE_BATCH);
+    case BUILTIN_BATCH: return instance_number(lowering);
     case BUILTIN_NUM_BATCH: return count(lowering, network->batch_size, "num_batch");
     case BUILTIN_ID:
         return named(lowering, "id", coordinate(lowering, COORDINATE_ELEMENT), TYPE_U32);

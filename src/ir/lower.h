@@ -77,6 +77,10 @@ Expr *address_of(Lowering *lowering, const Buffer *buffer);
 Expr *stride_of(Lowering *lowering, const Buffer *buffer);
 Symbol *declare_local(Lowering *lowering, Block *block, const char *name, Expr *value);
 Expr *builtin_value(Lowering *lowering, Builtin builtin);
+// A rank's kernels count its batch instances from 0. These give the number of the one at hand in
+// the whole batch, and how many the rank has.
+Expr *instance_number(Lowering *lowering);
+Expr *instance_count(Lowering *lowering);
 Expr *row_stride(Lowering *lowering);
 // Where the synapse at hand lies in its sorted row.
 Expr *place_in_row(Lowering *lowering);

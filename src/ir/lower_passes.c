@@ -211,4 +211,8 @@ void lower_pass(Program *program, PassPlan plan, Passes *passes) {
                               target->shape, .lower = store_result, &at.partials[i]},
                    passes);
     }
+    EACH (gathering, plan.gatherings)
+        if (batch_is_split(program) && (lacking(&at, gathering) & AXIS_BATCH))
+            PUSH(program->arena, *passes,
+                 (Pass){PASS_FOLD_RANKS, .target = gathering->target, gathering->fold});
 }

@@ -31,7 +31,7 @@ static void fill_slot(Lowering *lowering, Block *block, const Buffer *buffer, Ex
     Loop loop = {.body = block};
     Expr *offset = NULL;
     if (batches > 1) {
-        loop = open_loop(lowering, block, "instance", expr_integer(arena, TYPE_U64, batches));
+        loop = open_loop(lowering, block, "instance", instance_count(lowering));
         offset = expr_binary(arena, OP_MULTIPLY, loop.counter, stride_of(lowering, buffer));
     }
     add_store(arena, loop.body, in_slot(lowering, buffer, offset, slot),

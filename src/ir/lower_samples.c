@@ -75,7 +75,7 @@ static void take_sample(Lowering *lowering, const Sampling *sampling, Expr *step
     Expr *batches =
         expr_integer(arena, TYPE_U64, shape_batches(&lowering->program->network, buffer->shape));
     Expr *instance = expr_binary(arena, OP_ADD, expr_binary(arena, OP_MULTIPLY, slot, batches),
-                                 coordinate(lowering, COORDINATE_BATCH));
+                                 instance_number(lowering));
     Expr *place =
         place_after(lowering, place_in(lowering, sampling->ring, buffer->shape.axes),
                     expr_binary(arena, OP_MULTIPLY, instance,

@@ -26,6 +26,8 @@ typedef enum {
     BIND_RING_MASK,
     BIND_ROW_STRIDE,
     BIND_KEY,
+    BIND_FIRST_INSTANCE,
+    BIND_INSTANCES,
 } BindingKind;
 
 // What a group passes for one argument of a kernel.
@@ -89,6 +91,10 @@ typedef enum {
     PASS_COUNT_SPIKES, // of its source, into `spike_count`
     PASS_DROP_SPIKES,  // beyond that count
     PASS_REINDEX,      // its columns, if `has_changed`
+    // Between ranks that split the batch.
+    PASS_FOLD_RANKS,  // their results in `target`
+    PASS_GATHER_TEXT, // that their instances have printed
+    PASS_PICK_TEXT,   // that each has printed alike
 } PassKind;
 
 // One step of an update group.
@@ -103,6 +109,8 @@ typedef struct {
     bool holds_batch;  // one thread takes all instances of a part
     unsigned site;     // of the runtime's fault
     const Strategy *fusion;
+    const Buffer *target;
+    Fold fold;
 } Pass;
 typedef LIST(Pass) Passes;
 
@@ -196,6 +204,11 @@ void split_diagonals(Program *program, const Call *call);
 // sink.c
 void sink_into_firing(Arena *arena, Kernel *kernel);
 
+// split.c
+// Whether a rank may have only some of the batch instances, and whether those print.
+bool batch_is_split(const Program *program);
+bool instances_print(const Program *program);
+
 // unroll.c
 void unroll_loops(Arena *arena, Kernel *kernel);
 
@@ -215,6 +228,7 @@ void lower_synapses(Program *program);
 void lower_neurons(Program *program);
 void lower_updates(Program *program);
 void lower_run_block(Program *program);
+void split_batch(Program *program);
 void simplify_kernels(Program *program);
 void choose_schedules(Program *program);
 void defer_dynamics(Program *program);

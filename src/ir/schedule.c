@@ -85,10 +85,22 @@ static unsigned longest_window(const Network *network) {
     return window;
 }
 
-static bool has_host_code(const UpdateGroup *group) {
+static bool reduces_batch(const Group *update) {
+    EACH (member, update->model->definition->members)
+        if ((*member)->mode && (*member)->mode->permission == PERMIT_REDUCE &&
+            (update->shape.axes & ~instance_bound(update->model, *member)->buffer->shape.axes &
+             AXIS_BATCH))
+            return true;
+    return false;
+}
+
+// It is the host that starts a reduction between ranks.
+static bool has_host_code(const Program *program, const UpdateGroup *group) {
     if (!group) return false;
     EACH (update, group->updates)
-        if (definition_code((*update)->model->definition, "host_update")) return true;
+        if (definition_code((*update)->model->definition, "host_update") ||
+            (batch_is_split(program) && reduces_batch(*update)))
+            return true;
     return false;
 }
 
@@ -96,7 +108,8 @@ void choose_launch(Program *program) {
     const Network *network = &program->network;
     Job step = {.batches = network->batch_size,
                 .window = longest_window(network),
-                .waits_for_host = has_host_code(network_update_group(network, "after_step"))};
+                .waits_for_host =
+                    has_host_code(program, network_update_group(network, "after_step"))};
     EACH (population, network->populations)
         step.elements += (*population)->shape.neurons;
     program->launch = choose_strategy(program, DECIDE_LAUNCH, &step);

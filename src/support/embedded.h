@@ -17,5 +17,6 @@ extern const EmbeddedFile embedded_cpu_runtime[];  // what the C back end adds
 extern const EmbeddedFile embedded_cuda_runtime[]; // what the CUDA back end adds
 extern const EmbeddedFile embedded_csv_runtime[];  // what a model that reads CSV adds
 extern const EmbeddedFile embedded_mpi_runtime[];  // what --mpi adds
+extern const EmbeddedFile embedded_nccl_runtime[]; // and then for CUDA
 
 #endif

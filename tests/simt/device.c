@@ -91,6 +91,11 @@ cudaError_t cudaGetDevice(int *device) {
     return cudaSuccess;
 }
 
+cudaError_t cudaSetDevice(int device) {
+    SIMT_API_CALL;
+    return device == 0 ? cudaSuccess : simt_error(cudaErrorInvalidDevice);
+}
+
 cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device) {
     SIMT_API_CALL;
     if (device != 0) return simt_error(cudaErrorInvalidDevice);

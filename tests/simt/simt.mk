@@ -9,11 +9,13 @@ tests_simt_libsimt_a_SOURCES = \
 	tests/simt/fiber.c \
 	tests/simt/grid.c \
 	tests/simt/memory.c \
+	tests/simt/nccl.c \
 	tests/simt/shared.c \
 	tests/simt/stream.c \
 	tests/simt/include/cooperative_groups.h \
 	tests/simt/include/cuda_runtime.h \
 	tests/simt/include/cuda_runtime_api.h \
+	tests/simt/include/nccl.h \
 	tests/simt/include/simt.h \
 	tests/simt/include/simt_device.h \
 	tests/simt/include/simt_math.h

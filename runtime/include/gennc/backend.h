@@ -40,9 +40,10 @@ struct gennc_sim {
     uint64_t sound_steps;   // that were completed before a fault
     gennc_buffer_state *buffers;
     gennc_synapse_state *synapses;
-    void *engine;              // the back end's own
-    struct gennc_core *core;   // the core's own
-    struct gennc_ranks *ranks; // NULL for one process
+    void *engine;                  // the back end's own
+    struct gennc_core *core;       // the core's own
+    struct gennc_ranks *ranks;     // NULL for one process
+    struct gennc_portion *portion; // if these are one rank's instances of a larger batch
 };
 
 // Spikes are bits, [batch][word], and input is [batch][neuron].

@@ -68,13 +68,15 @@ typedef struct {
 } gennc_buffer;
 
 typedef enum {
-    GENNC_BIND_CONSTANT,   // `value`
-    GENNC_BIND_ADDRESS,    // of buffer `index`
-    GENNC_BIND_STRIDE,     // elements from one batch instance of buffer `index` to the next
-    GENNC_BIND_LENGTH,     // elements of array `index`
-    GENNC_BIND_RING_MASK,  // slots of ring `index`, a power of two, less one
-    GENNC_BIND_ROW_STRIDE, // max_connections of synapse group `index`, or else its longest row
-    GENNC_BIND_KEY,        // the random key for the seed and the stream whose hash is `value`
+    GENNC_BIND_CONSTANT,       // `value`
+    GENNC_BIND_ADDRESS,        // of buffer `index`
+    GENNC_BIND_STRIDE,         // elements from one batch instance of buffer `index` to the next
+    GENNC_BIND_LENGTH,         // elements of array `index`
+    GENNC_BIND_RING_MASK,      // slots of ring `index`, a power of two, less one
+    GENNC_BIND_ROW_STRIDE,     // max_connections of synapse group `index`, or else its longest row
+    GENNC_BIND_KEY,            // the random key for the seed and the stream whose hash is `value`
+    GENNC_BIND_FIRST_INSTANCE, // of this rank's, in the whole batch
+    GENNC_BIND_INSTANCES,      // that this rank has
 } gennc_binding_kind;
 
 typedef struct {
@@ -193,6 +195,10 @@ typedef enum {
     GENNC_PASS_COUNT_SPIKES, // of the group's source in the last step, into its `spike_count`
     GENNC_PASS_DROP_SPIKES,  // beyond that count; one above their number is the fault `site`
     GENNC_PASS_REINDEX,      // the group's columns, if `has_changed`
+    // Between ranks that split the batch; one process skips them.
+    GENNC_PASS_FOLD_RANKS,  // their results of its one reduction
+    GENNC_PASS_GATHER_TEXT, // that their instances have printed
+    GENNC_PASS_PICK_TEXT,   // that each has printed alike
 } gennc_pass_kind;
 
 // One step of an update group.
@@ -262,7 +268,7 @@ typedef struct {
     const char *name; // the same for every back end and strategy
     uint32_t buffer;
     gennc_keeping keeping;
-    uint32_t limit;      // if not 0, its values are uint32_t indices below this
+    uint32_t limit; // if not 0, its values are uint32_t indices below this
 } gennc_kept;
 
 // What a model is, however it was compiled. Each text has lines of a key, a tab and a value.
@@ -323,7 +329,7 @@ extern gennc_table_reader gennc_read_csv;
 // How ranks share out the work. Only a model that was compiled with --mpi refers to their code.
 typedef enum { GENNC_SPLIT_NOTHING, GENNC_SPLIT_BATCH, GENNC_SPLIT_NEURON } gennc_split;
 typedef gennc_status gennc_joiner(gennc_sim *sim, const void *communicator);
-extern gennc_joiner gennc_join_ranks;
+extern gennc_joiner gennc_join_ranks, gennc_join_devices;
 
 typedef struct gennc_backend gennc_backend;
 extern const gennc_backend gennc_cpu_backend, gennc_cuda_backend;
@@ -358,6 +364,7 @@ struct gennc_model {
     gennc_host_kernel *const *host_kernels;
     gennc_table_reader *read_csv;
     gennc_split split;
+    bool instances_print; // in a batch that is split
     gennc_joiner *join_ranks;
 
     gennc_description description;

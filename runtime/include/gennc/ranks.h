@@ -54,6 +54,26 @@ static inline bool gennc_splits(const gennc_sim *sim, gennc_split split) {
     return sim->ranks && sim->model->split == split;
 }
 
+// Where ranks split the batch, a back end is given a simulation of one rank's instances alone,
+// which has no `ranks`. This ties it to the whole.
+typedef struct gennc_portion {
+    gennc_sim *whole;
+    uint32_t first_instance;
+    bool is_spare; // the rank has none, and so repeats the last, for nothing
+
+    // In place of gennc_record_spikes.
+    gennc_status (*keep_spikes)(gennc_sim *part, uint32_t recording, uint64_t first_step,
+                                uint64_t steps, const uint64_t *bits);
+    // The passes between ranks.
+    gennc_status (*gather_output)(gennc_sim *part, bool is_batched);
+    gennc_status (*fold)(gennc_sim *part, const gennc_reduction *reduction, void *values);
+    gennc_status (*fold_on_device)(gennc_sim *part, const gennc_reduction *reduction, void *values);
+    void *links; // between the devices
+    void (*close_links)(gennc_sim *part);
+} gennc_portion;
+
+gennc_portion *gennc_portion_of(const gennc_sim *whole);
+
 // Where this thread's gennc_printf goes; NULL for standard output. Returns where it went.
 FILE *gennc_redirect_printf(FILE *stream);
 
