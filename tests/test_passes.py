@@ -62,7 +62,7 @@ def traces(batch=1, pre=70, post=150, **parts):
     "source",
     [
         traces(),
-        traces(pre=3, post=3000),
+        traces(pre=17, post=2000),
         traces(batch=3),
         traces(batch=4, more="custom_update Always : Raise(x = A.trace) in after_step;"),
     ],

@@ -3,6 +3,8 @@
 // takes a few synapses at a time through many steps, instead of all of them through one.
 #include "ir/program.h"
 
+#include <math.h>
+
 typedef struct {
     const Program *program;
     Route *route;
@@ -88,7 +90,7 @@ static void consider(Program *program, Route *route) {
     block_visit_exprs(call->kernel->body, log_neuron_variable, &(Survey){program, route});
     const Group *group = call->shape.synapses;
     const Job job = {.elements = guess_synapses(group),
-                     .row_length = group->target->shape.neurons,
+                     .row_length = fmin(group->source->shape.neurons, group->target->shape.neurons),
                      .obstacle = obstacle_to_deferring(program, route)};
     call->kernel->strategies[DECIDE_DYNAMICS] = choose_strategy(program, DECIDE_DYNAMICS, &job);
     if (!route_is_deferred(route)) return;

@@ -73,7 +73,8 @@ static double by_target_cost(const Job *job) {
     return job->is_dense && !job->feeds_pre && job->elements >= 256 ? 0 : 2;
 }
 
-// Few synapses stay in the first cache anyway, and short rows cost more to log than to run.
+// Few synapses stay in the first cache anyway, and short rows or columns cost more to log than to
+// run.
 static double deferred_cost(const Job *job) {
     return job->elements >= 8192 && job->row_length >= 16 ? 0 : 2;
 }
