@@ -78,6 +78,8 @@ synapses DueB : B -> B {
     weight_update = DUE;
     axonal_delay_steps = 3;
 }
+sparse_connectivity Lopsided { row_build { for (int i = 0; i < 20; i++) addSynapse(gennrand() % 70); } }
+synapses Crowded : B -> B { connectivity = Lopsided(); weight_update = DUE; axonal_delay_steps = 4; }
 synapses Ringed : A -> B { weight_update = DUE; axonal_delay_steps = 3; }
 synapses Columns : A -> B {
     connectivity = FixedNumberPreWithReplacement(num = 9);
@@ -110,7 +112,7 @@ custom_update Pool : Pooled(g = Columns.g) in learn;
 custom_update Centre : Centred(V = A.V) in learn;
 record Few.g { every = 5; }
 """
-DELAYED_RESULTS = """A.trace B.trace C.trace DueB.pre DueB.post DueB.g DueB.d Ringed.g Columns.post
+DELAYED_RESULTS = """A.trace B.trace C.trace DueB.pre DueB.post DueB.g DueB.d Crowded.g Ringed.g Columns.post
 Columns.g Columns.x Dense.g Listed.g Bits.post Thin.post Traces.e OfColumns.by_pre OfColumns.by_post
 OfColumns.all OfDense.by_pre OfDense.by_post OfDense.all Pool.total Centre.total Centre.pooled"""
 
@@ -292,3 +294,15 @@ def test_what_cannot_be_split_is_refused_by_name(gennc, reason):
     gennc("check", model)
     stderr = gennc("check", model, "--mpi", status=1).stderr
     assert f"error: the model cannot be split by neuron, since {reason}" in stderr
+
+
+@pytest.mark.quick
+def test_explain_shares_out_only_the_synapses(gennc):
+    source = """
+        neuron_model Idle { var scalar V = 0.0; }
+        population P : 1000 of Idle();
+        synapses S : P -> P { weight_update = StaticPulse(g = 1.0); }
+    """
+    text = gennc("explain", gennc.write("model.gdl", source), "--mpi").stdout
+    assert "memory of a rank: 8 kB, and its part of 4 MB of synapses" in text
+    assert "on 4 ranks: 1.01 MB" in text

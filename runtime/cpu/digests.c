@@ -65,6 +65,7 @@ static gennc_status set_digests(gennc_sim *sim, uint32_t index, gennc_status sta
 
 gennc_status cpu_digest_rows(gennc_sim *sim, uint32_t group) {
     const gennc_synapses *synapses = &sim->model->synapses[group];
+    GENNC_TRY(cpu_survey_rows(sim, group));
     const bool is_serial =
         synapses->build != GENNC_NONE && sim->model->calls[synapses->build].serial;
     const double cycles = (double)sim->synapses[group].count * CYCLES_PER_SYNAPSE;

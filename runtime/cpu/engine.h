@@ -46,7 +46,7 @@ typedef struct {
 // woven: it has storage of its own, and buffers are only made as copies for the API.
 typedef struct {
     bool is_woven, is_stale;
-    uint64_t count;
+    uint64_t count; // of the synapses that it has room for
     // Its parts are the blocks, unless it has a cut of its own: where each part's targets begin.
     uint32_t part_count, *cut;
     uint64_t *offsets; // [pre][part], and the end
@@ -101,6 +101,7 @@ typedef struct {
     gennc_rows rows;       // `post` is NULL where rows are made again when needed
     uint64_t *whole_start; // of the rows, if `rows` has only this rank's parts of them
     uint32_t *skipped;     // synapses of each row that lower ranks have
+    bool is_unsurveyed;    // only `whole_start` is known yet
     gennc_columns columns; // if some route goes along them
     bool has_stale_columns;
     cpu_reach *reach; // of diagonal rows

@@ -8,9 +8,8 @@ enum { PIECE_BYTES = 1 << 20, WORD_BITS = 32 };
 
 bool cpu_is_divided(const gennc_sim *sim, uint32_t index) {
     const gennc_buffer *buffer = &sim->model->buffers[index];
-    const bool is_bits = buffer->extent == GENNC_ARRAY && buffer->owner != GENNC_NONE;
     return ((const cpu_engine *)sim->engine)->peers &&
-           (buffer->extent == GENNC_PER_SYNAPSE || is_bits);
+           (buffer->extent == GENNC_PER_SYNAPSE || gennc_is_bits(buffer));
 }
 
 gennc_status cpu_merge(gennc_sim *sim, void *values, size_t bytes) {
@@ -48,7 +47,7 @@ static cpu_piece piece_of(const gennc_sim *sim, uint32_t index, uint64_t line) {
     const gennc_buffer *buffer = &sim->model->buffers[index];
     const uint32_t owner = (uint32_t)buffer->owner, rows = cpu_row_count(sim, owner);
     const uint64_t elements = sim->buffers[index].elements;
-    if (buffer->extent == GENNC_ARRAY) {
+    if (gennc_is_bits(buffer)) {
         const cpu_reach targets = cpu_own_targets(sim, owner);
         const uint64_t words = howmany(cpu_width(targets), WORD_BITS);
         return (cpu_piece){line * (elements / rows) + targets.begin / WORD_BITS, line * words,
@@ -143,6 +142,7 @@ gennc_status cpu_gather_extremes(gennc_sim *sim, uint32_t index, double *least, 
 
 gennc_status cpu_gather_rows(gennc_sim *sim, uint32_t index, gennc_rows rows) {
     const cpu_group *group = &((const cpu_engine *)sim->engine)->groups[index];
+    GENNC_TRY(cpu_survey_rows(sim, index));
     GENNC_TRY(cpu_read_rows(sim, index, rows));
     if (!group->whole_start) return GENNC_OK;
     // The parts move up to their places, the last first, and leave zeros between them.

@@ -81,6 +81,8 @@ static void initialise_neurons(const cpu_share *share, void *context) {
 gennc_status cpu_make_buffer(gennc_sim *sim, uint32_t buffer_index) {
     cpu_engine *engine = sim->engine;
     const gennc_buffer *buffer = &sim->model->buffers[buffer_index];
+    if (buffer->extent == GENNC_PER_SYNAPSE)
+        GENNC_TRY(cpu_survey_rows(sim, (uint32_t)buffer->owner));
     const uint64_t count = cpu_stored_elements(sim, buffer_index);
     const size_t bytes = count * gennc_type_bytes(buffer->type);
     cpu_gather_spread(sim, buffer_index);

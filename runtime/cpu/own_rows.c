@@ -33,21 +33,33 @@ typedef struct {
     uint32_t *lengths; // [row][rank]
 } cpu_tally;
 
-static gennc_status begin_tally(gennc_sim *sim, cpu_tally *tally) {
-    cpu_engine *engine = sim->engine;
-    cpu_group *group = &engine->groups[tally->group];
-    const char *name = sim->model->synapses[tally->group].name;
-    const size_t rows = cpu_row_count(sim, tally->group);
-    if (!group->whole_start) {
-        CPU_NEW(sim, group->whole_start, rows + 1, name);
-        CPU_NEW(sim, group->skipped, rows, name);
-    }
-    CPU_NEW(sim, tally->lengths, rows * engine->peers->count, name);
+static gennc_status make_row_tables(gennc_sim *sim, uint32_t index) {
+    cpu_group *group = &((cpu_engine *)sim->engine)->groups[index];
+    const size_t rows = cpu_row_count(sim, index);
+    if (group->whole_start) return GENNC_OK;
+    CPU_NEW(sim, group->whole_start, rows + 1, sim->model->synapses[index].name);
+    CPU_NEW(sim, group->skipped, rows, sim->model->synapses[index].name);
     return GENNC_OK;
 }
 
-// Ranks have filled in different entries. `start` gets the starts of this one's parts.
-static gennc_status end_tally(gennc_sim *sim, const cpu_tally *tally, uint64_t *start) {
+gennc_status cpu_note_whole_rows(gennc_sim *sim, uint32_t index, const uint64_t *start) {
+    cpu_group *group = &((cpu_engine *)sim->engine)->groups[index];
+    GENNC_TRY(make_row_tables(sim, index));
+    memcpy(group->whole_start, start, ((size_t)cpu_row_count(sim, index) + 1) * sizeof *start);
+    group->is_unsurveyed = true;
+    return GENNC_OK;
+}
+
+static gennc_status begin_tally(gennc_sim *sim, cpu_tally *tally) {
+    const size_t ranks = ((const cpu_engine *)sim->engine)->peers->count;
+    GENNC_TRY(make_row_tables(sim, tally->group));
+    CPU_NEW(sim, tally->lengths, cpu_row_count(sim, tally->group) * ranks,
+            sim->model->synapses[tally->group].name);
+    return GENNC_OK;
+}
+
+// Ranks have filled in different entries.
+static gennc_status end_tally(gennc_sim *sim, const cpu_tally *tally) {
     const cpu_engine *engine = sim->engine;
     const cpu_group *group = &engine->groups[tally->group];
     const uint32_t rows = cpu_row_count(sim, tally->group), ranks = engine->peers->count;
@@ -58,7 +70,7 @@ static gennc_status end_tally(gennc_sim *sim, const cpu_tally *tally, uint64_t *
         for (uint32_t rank = 0; rank < ranks; rank++, whole += *length++) {
             if (rank != engine->peers->rank) continue;
             group->skipped[row] = (uint32_t)(whole - group->whole_start[row]);
-            start[row + 1] = start[row] + *length;
+            group->rows.start[row + 1] = group->rows.start[row] + *length;
         }
     }
     return GENNC_OK;
@@ -106,65 +118,76 @@ static void survey_share(const cpu_share *share, void *context) {
     }
 }
 
-gennc_status cpu_survey_rows(gennc_sim *sim, uint32_t group, uint64_t *start) {
+gennc_status cpu_survey_rows(gennc_sim *sim, uint32_t group) {
     const cpu_engine *engine = sim->engine;
-    const uint32_t rows = cpu_row_count(sim, group);
+    if (!engine->groups[group].is_unsurveyed) return GENNC_OK;
     cpu_tally tally = {.group = group};
     GENNC_TRY(begin_tally(sim, &tally));
-    memcpy(engine->groups[group].whole_start, start, ((size_t)rows + 1) * sizeof *start);
-    const unsigned threads = cpu_threads_for(engine, (double)start[rows] * CYCLES_PER_SYNAPSE);
+    engine->groups[group].is_unsurveyed = false;
+    const uint64_t synapses = engine->groups[group].whole_start[cpu_row_count(sim, group)];
+    const unsigned threads = cpu_threads_for(engine, (double)synapses * CYCLES_PER_SYNAPSE);
     gennc_status status = cpu_parallel(sim, threads, survey_share, &tally);
-    if (!status) status = end_tally(sim, &tally, start);
+    if (!status) status = end_tally(sim, &tally);
     cpu_free(tally.lengths);
     return status;
 }
 
 gennc_status cpu_place_own_rows(gennc_sim *sim, uint32_t group) {
     const cpu_engine *engine = sim->engine;
-    uint64_t *start = engine->groups[group].rows.start;
+    const uint64_t *start = engine->groups[group].rows.start;
     cpu_tally tally = {.group = group};
     GENNC_TRY(begin_tally(sim, &tally));
     for (size_t row = 0; row < cpu_row_count(sim, group); row++)
         tally.lengths[row * engine->peers->count + engine->peers->rank] =
             (uint32_t)(start[row + 1] - start[row]);
-    const gennc_status status = end_tally(sim, &tally, start);
+    const gennc_status status = end_tally(sim, &tally);
     cpu_free(tally.lengths);
     return status;
 }
 
-gennc_status cpu_take_own_edges(gennc_sim *sim, uint32_t group) {
-    const gennc_rows edges = sim->synapses[group].edges;
-    const cpu_reach targets = cpu_own_targets(sim, group);
-    const uint32_t rows = cpu_row_count(sim, group);
-    cpu_group *own = &((cpu_engine *)sim->engine)->groups[group];
-    CPU_NEW(sim, own->rows.start, (size_t)rows + 1, "edges");
-    uint64_t *start = own->rows.start;
-    for (uint32_t row = 0; row < rows; row++) {
-        const uint32_t *post = edges.post + edges.start[row];
-        const uint32_t end =
-            count_below(post, edges.start[row + 1] - edges.start[row], targets.end);
-        start[row + 1] = start[row] + end - count_below(post, end, targets.begin);
-    }
-    GENNC_TRY(cpu_place_own_rows(sim, group));
-    CPU_NEW(sim, own->rows.post, start[rows], "edges");
-    for (uint32_t row = 0; row < rows; row++)
-        memcpy(own->rows.post + start[row], edges.post + cpu_whole_place(own, row),
-               (start[row + 1] - start[row]) * sizeof *edges.post);
-    return GENNC_OK;
+void cpu_find_own_part(const gennc_sim *sim, uint32_t index, uint32_t row, const uint32_t *post) {
+    cpu_group *group = &((cpu_engine *)sim->engine)->groups[index];
+    const cpu_reach targets = cpu_own_targets(sim, index);
+    const uint32_t end =
+        count_below(post, group->whole_start[row + 1] - group->whole_start[row], targets.end);
+    group->skipped[row] = count_below(post, end, targets.begin);
+    group->rows.start[row + 1] = group->rows.start[row] + end - group->skipped[row];
+    group->is_unsurveyed = row + 1 < cpu_row_count(sim, index);
 }
 
-bool cpu_make_own_rows(const gennc_sim *sim, uint32_t index, const uint64_t *start, uint32_t first,
-                       uint32_t last, cpu_links links) {
-    const cpu_group *group = &((const cpu_engine *)sim->engine)->groups[index];
-    cpu_links whole;
-    const bool is_sound = make_whole_rows(sim, index, first, last, &whole);
-    for (uint32_t row = first; row < last && is_sound; row++) {
+void cpu_copy_own_parts(const cpu_group *group, uint32_t first, uint32_t last, cpu_links whole,
+                        cpu_links own) {
+    const uint64_t *start = group->rows.start;
+    for (uint32_t row = first; row < last; row++) {
         const uint64_t from = cpu_whole_place(group, row) - group->whole_start[first],
                        to = start[row] - start[first];
         const size_t bytes = (start[row + 1] - start[row]) * sizeof(uint32_t);
-        memcpy(links.other + to, whole.other + from, bytes);
-        if (whole.entry && links.entry) memcpy(links.entry + to, whole.entry + from, bytes);
+        memcpy(own.other + to, whole.other + from, bytes);
+        if (whole.entry && own.entry) memcpy(own.entry + to, whole.entry + from, bytes);
     }
+}
+
+gennc_status cpu_take_own_edges(gennc_sim *sim, uint32_t index) {
+    const gennc_rows edges = sim->synapses[index].edges;
+    const uint32_t rows = cpu_row_count(sim, index);
+    cpu_group *group = &((cpu_engine *)sim->engine)->groups[index];
+    CPU_NEW(sim, group->rows.start, (size_t)rows + 1, "edges");
+    GENNC_TRY(cpu_note_whole_rows(sim, index, edges.start));
+    for (uint32_t row = 0; row < rows; row++)
+        cpu_find_own_part(sim, index, row, edges.post + edges.start[row]);
+    CPU_NEW(sim, group->rows.post, group->rows.start[rows], "edges");
+    cpu_copy_own_parts(group, 0, rows, (cpu_links){edges.post, NULL},
+                       (cpu_links){group->rows.post, NULL});
+    return GENNC_OK;
+}
+
+bool cpu_make_own_rows(const gennc_sim *sim, uint32_t group, uint32_t first, uint32_t last,
+                       cpu_links links) {
+    cpu_links whole;
+    const bool is_sound = make_whole_rows(sim, group, first, last, &whole);
+    if (is_sound)
+        cpu_copy_own_parts(&((const cpu_engine *)sim->engine)->groups[group], first, last, whole,
+                           links);
     free(whole.other);
     return is_sound;
 }

@@ -124,7 +124,8 @@ bool cpu_make_lines(const gennc_sim *sim, uint32_t group, const uint64_t *start,
 static bool make_own_lines(const gennc_sim *sim, uint32_t group, const uint64_t *start,
                            uint32_t first, uint32_t last, cpu_links links) {
     const bool are_parts = ((const cpu_engine *)sim->engine)->groups[group].whole_start;
-    return (are_parts ? cpu_make_own_rows : cpu_make_lines)(sim, group, start, first, last, links);
+    return are_parts ? cpu_make_own_rows(sim, group, first, last, links)
+                     : cpu_make_lines(sim, group, start, first, last, links);
 }
 
 static void fill_lines(const cpu_share *share, void *context) {
@@ -168,9 +169,12 @@ static gennc_status build_lines(gennc_sim *sim, const gennc_synapses *group, cpu
     if (gennc_accumulate_rows(lines->lines.start, lines->count) > most)
         return gennc_fail_at(sim, group->site, "a neuron has more than %u synapses in `%s`", most,
                              group->name);
-    if (by_row && is_divided(sim, group))
-        GENNC_TRY(cpu_survey_rows(sim, lines->group, lines->lines.start));
+    if (by_row && is_divided(sim, group)) {
+        ((cpu_engine *)sim->engine)->groups[lines->group].rows.start = lines->lines.start;
+        GENNC_TRY(cpu_note_whole_rows(sim, lines->group, lines->lines.start));
+    }
     if (!keep) return GENNC_OK;
+    GENNC_TRY(cpu_survey_rows(sim, lines->group));
     if (by_row) lines->own = all;
     GENNC_TRY(gennc_expect_synapses(sim, lines->group, (double)lines->lines.start[lines->count]));
     GENNC_TRY(allocate_links(sim, group, &lines->lines, lines->lines.start[lines->count]));

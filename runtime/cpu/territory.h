@@ -42,17 +42,41 @@ static inline uint64_t cpu_whole_place(const cpu_group *group, uint32_t row) {
 
 // Of one batch instance, on this rank.
 uint64_t cpu_stored_elements(const gennc_sim *sim, uint32_t buffer);
-// `start` has the lengths of the rank's share of a snippet's whole rows, one place on. It gets the
-// starts of the rank's parts of all rows.
-gennc_status cpu_survey_rows(gennc_sim *sim, uint32_t group, uint64_t *start);
+// Notes where whole rows start. The rank's parts of them are not yet known.
+gennc_status cpu_note_whole_rows(gennc_sim *sim, uint32_t group, const uint64_t *start);
+// Makes the snippet's rows to find the rank's parts of them, unless those are known.
+gennc_status cpu_survey_rows(gennc_sim *sim, uint32_t group);
+// The same for one whole row, once it has been done for those before it.
+void cpu_find_own_part(const gennc_sim *sim, uint32_t group, uint32_t row, const uint32_t *post);
+void cpu_copy_own_parts(const cpu_group *group, uint32_t first, uint32_t last, cpu_links whole,
+                        cpu_links own);
 // Learns where the parts of rows that the rank has belong.
 gennc_status cpu_place_own_rows(gennc_sim *sim, uint32_t group);
 gennc_status cpu_take_own_edges(gennc_sim *sim, uint32_t group);
 // As cpu_make_rows, from the snippet.
-bool cpu_make_own_rows(const gennc_sim *sim, uint32_t group, const uint64_t *start, uint32_t first,
-                       uint32_t last, cpu_links links);
+bool cpu_make_own_rows(const gennc_sim *sim, uint32_t group, uint32_t first, uint32_t last,
+                       cpu_links links);
 // Once the buffers are made.
 void cpu_number_synapses(const gennc_sim *sim);
+
+// relay.c
+
+typedef struct {
+    const gennc_projection *projection;
+    uint64_t room;    // for the rank's synapses, unless they are unusually many
+    uint32_t turn;    // chunks that a rank makes at a time
+    cpu_reach rows;   // that are at hand
+    cpu_links *links; // [chunk][member] of those, whole
+    cpu_scratch packet;
+} cpu_relay;
+
+gennc_status cpu_begin_relay(gennc_sim *sim, const gennc_projection *projection, cpu_relay *relay);
+// Moves on to the next rows, and finds the rank's parts of them. They last until the next exchange.
+gennc_status cpu_relay_rows(gennc_sim *sim, cpu_relay *relay);
+// As cpu_make_rows, for the chunk that starts with row `first`.
+void cpu_take_relayed(const gennc_sim *sim, const cpu_relay *relay, uint32_t member, uint32_t first,
+                      cpu_links links);
+void cpu_end_relay(cpu_relay *relay);
 
 // gather.c: whole values for the back end's hooks.
 

@@ -18,6 +18,8 @@ typedef struct {
     cpu_projection *layout;
     bool has_delays;
     uint32_t row_count;
+    cpu_reach rows;         // at hand
+    const cpu_relay *relay; // that has made those, if any
     uint64_t *row_start;
     cpu_range *delays; // [thread][member]
 } cpu_weaving;
@@ -268,8 +270,11 @@ static bool weave_chunk(const cpu_share *share, cpu_chunk *chunk) {
     const uint32_t members = weaving->projection->member_count;
     if (!carve_scratch(share, chunk)) return false;
     for (uint32_t member = 0; member < members; member++) {
-        if (!cpu_make_rows(chunk->sim, weaving->projection->members[member], chunk->first,
-                           chunk->last, links_of(chunk, member)))
+        if (weaving->relay)
+            cpu_take_relayed(chunk->sim, weaving->relay, member, chunk->first,
+                             links_of(chunk, member));
+        else if (!cpu_make_rows(chunk->sim, weaving->projection->members[member], chunk->first,
+                                chunk->last, links_of(chunk, member)))
             return false;
         if (weaving->has_delays &&
             !read_delays(chunk, member, &weaving->delays[share->index * members + member]))
@@ -289,11 +294,12 @@ static bool weave_chunk(const cpu_share *share, cpu_chunk *chunk) {
 
 static void weave_share(const cpu_share *share, void *context) {
     cpu_chunk chunk = {.sim = share->sim, .engine = share->engine, .weaving = context};
-    const uint32_t rows = chunk.weaving->row_count, chunks = cpu_chunk_count(rows);
+    const cpu_reach rows = chunk.weaving->rows;
+    const uint32_t chunks = cpu_chunk_count(cpu_width(rows));
     for (uint64_t index = cpu_share_begin(share, chunks); index < cpu_share_end(share, chunks);
          index++) {
-        chunk.first = (uint32_t)index * CPU_CHUNK_ROWS;
-        chunk.last = cpu_chunk_end(chunk.first, rows);
+        chunk.first = rows.begin + (uint32_t)index * CPU_CHUNK_ROWS;
+        chunk.last = cpu_chunk_end(chunk.first, rows.end);
         if (!weave_chunk(share, &chunk)) break;
     }
     cpu_free(chunk.counts.bytes);
@@ -306,7 +312,6 @@ static gennc_status allocate_storage(gennc_sim *sim, const cpu_weaving *weaving)
     const gennc_synapses *group = &sim->model->synapses[leader];
     const size_t parts = (size_t)weaving->row_count * layout->part_count;
     CPU_NEW(sim, layout->offsets, parts + 1, group->name);
-    layout->offsets[parts] = layout->count;
     char *bytes;
     CPU_NEW(sim, bytes,
             layout->count * (sim->model->wide_targets ? sizeof(uint32_t) : sizeof(uint16_t)),
@@ -345,19 +350,66 @@ static gennc_status make_queues(gennc_sim *sim, const cpu_weaving *weaving) {
     return GENNC_OK;
 }
 
-static gennc_status weave(gennc_sim *sim, cpu_weaving *weaving) {
+// Takes these rows in hand, and returns how many synapses there are up to their end.
+static uint64_t take_rows(const cpu_engine *engine, cpu_weaving *weaving, cpu_reach rows) {
+    const gennc_projection *projection = weaving->projection;
+    weaving->rows = rows;
+    memset(weaving->row_start + rows.begin + 1, 0, cpu_width(rows) * sizeof *weaving->row_start);
+    for (uint32_t member = 0; member < projection->member_count; member++)
+        for (uint32_t row = rows.begin + 1; row <= rows.end; row++)
+            weaving->row_start[row] += engine->groups[projection->members[member]].rows.start[row];
+    return weaving->row_start[rows.end];
+}
+
+static gennc_status weave_rows(gennc_sim *sim, cpu_weaving *weaving) {
+    const cpu_reach rows = weaving->rows;
+    const uint64_t end = weaving->row_start[rows.end], count = end - weaving->row_start[rows.begin];
+    weaving->layout->offsets[(size_t)rows.end * weaving->layout->part_count] = end;
+    return cpu_parallel(sim, cpu_threads_for(sim->engine, (double)count * CYCLES_PER_SYNAPSE),
+                        weave_share, weaving);
+}
+
+// A rank learns its parts of the rows as it lays them out, in room that it has had to guess. Room
+// that is never touched costs nothing. If there is too little, it only goes on learning.
+static gennc_status weave_relayed(gennc_sim *sim, cpu_weaving *weaving) {
+    cpu_relay relay;
+    gennc_status status = cpu_begin_relay(sim, weaving->projection, &relay);
+    weaving->relay = &relay;
+    weaving->layout->count = relay.room;
+    if (!status) status = allocate_storage(sim, weaving);
+    while (!status && relay.rows.end < weaving->row_count) {
+        status = cpu_relay_rows(sim, &relay);
+        if (!status && take_rows(sim->engine, weaving, relay.rows) <= relay.room)
+            status = weave_rows(sim, weaving);
+    }
+    weaving->relay = NULL;
+    cpu_end_relay(&relay);
+    return status;
+}
+
+static gennc_status fill_storage(gennc_sim *sim, cpu_weaving *weaving) {
     const cpu_engine *engine = sim->engine;
     const gennc_projection *projection = weaving->projection;
-    CPU_NEW(sim, weaving->delays, (size_t)engine->cores * projection->member_count, "delays");
-    CPU_NEW(sim, weaving->row_start, (size_t)weaving->row_count + 1, "rows");
+    bool is_unsurveyed = true;
     for (uint32_t member = 0; member < projection->member_count; member++)
-        for (uint32_t row = 0; row <= weaving->row_count; row++)
-            weaving->row_start[row] += engine->groups[projection->members[member]].rows.start[row];
-    weaving->layout->count = weaving->row_start[weaving->row_count];
+        is_unsurveyed &= engine->groups[projection->members[member]].is_unsurveyed;
+    if (is_unsurveyed) {
+        GENNC_TRY(weave_relayed(sim, weaving));
+        if (weaving->row_start[weaving->row_count] <= weaving->layout->count) return GENNC_OK;
+        cpu_free_layout(sim, (uint32_t)(weaving->layout - engine->projections));
+    }
+    for (uint32_t member = 0; member < projection->member_count; member++)
+        GENNC_TRY(cpu_survey_rows(sim, projection->members[member]));
+    weaving->layout->count = take_rows(engine, weaving, (cpu_reach){0, weaving->row_count});
     GENNC_TRY(allocate_storage(sim, weaving));
-    GENNC_TRY(cpu_parallel(
-        sim, cpu_threads_for(engine, (double)weaving->layout->count * CYCLES_PER_SYNAPSE),
-        weave_share, weaving));
+    return weave_rows(sim, weaving);
+}
+
+static gennc_status weave(gennc_sim *sim, cpu_weaving *weaving) {
+    const size_t cores = ((const cpu_engine *)sim->engine)->cores;
+    CPU_NEW(sim, weaving->delays, cores * weaving->projection->member_count, "delays");
+    CPU_NEW(sim, weaving->row_start, (size_t)weaving->row_count + 1, "rows");
+    GENNC_TRY(fill_storage(sim, weaving));
     return weaving->has_delays ? make_queues(sim, weaving) : GENNC_OK;
 }
 

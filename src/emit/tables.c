@@ -115,7 +115,7 @@ static void print_buffer(Tables *tables, const Buffer *buffer) {
     uint64_t elements = shape_elements(shape);
     if (buffer->kind == BUFFER_ARRAY) {
         extent = "ARRAY";
-        owner = buffer->owner && buffer->owner->bits == buffer ? (int)buffer->owner->index : -1;
+        owner = buffer_is_bits(buffer) ? (int)buffer->owner->index : -1;
         elements = buffer->length;
     } else if (buffer->kind == BUFFER_HISTORY) {
         extent = "HISTORY";
@@ -149,7 +149,7 @@ static void print_buffer(Tables *tables, const Buffer *buffer) {
             ? arena_format(tables->arena, ", .slots = %" PRIu64, buffer->length / shape.neurons)
             : "";
     const char *partial =
-        buffer->is_partial
+        buffer->is_partial && splits_by_neuron(tables->program)
             ? arena_format(tables->arena, ", .is_partial = true, GENNC_%s", fold_name(buffer->fold))
             : "";
     text_line(&tables->out, " %s%s%s%s%s},", source(tables, origin, buffer->type), derivation,
@@ -266,7 +266,8 @@ static void print_reductions(Tables *tables, Text *text, const Call *call) {
 
 static const char *pass_literal(Tables *tables, const UpdateGroup *group, const Pass *pass) {
     static const char *const kinds[] = {"FLAT",         "ROWS",        "HOST",
-                                        "COUNT_SPIKES", "DROP_SPIKES", "REINDEX"};
+                                        "COUNT_SPIKES", "DROP_SPIKES", "REINDEX",
+                                        "FOLD_RANKS",   "GATHER_TEXT", "PICK_TEXT"};
     const Call *call = pass->call;
     Text text = {.arena = tables->arena};
     text_append(&text, "{GENNC_PASS_%s, .call = %d, .group = %d", kinds[pass->kind],
@@ -274,6 +275,10 @@ static const char *pass_literal(Tables *tables, const UpdateGroup *group, const 
     if (pass->site) text_append(&text, ", .site = %u", pass->site);
     if (pass_is_shared_out(tables->program, group, pass))
         text_append(&text, ", .is_shared_out = true");
+    if (pass->target)
+        text_append(&text,
+                    ", .reductions = &(const gennc_reduction){%u, GENNC_%s, .over_batch = true}",
+                    pass->target->index, fold_name(pass->fold));
     if (pass_is_fused(pass)) text_append(&text, ", .is_fused = true");
     if (call && strategy_is(call->kernel->strategies[DECIDE_LANES], LANES_BATCH))
         text_append(&text, ", .is_one_list = true");
@@ -306,8 +311,9 @@ static void print_binding(Tables *tables, const Call *call, size_t slot) {
     const Symbol *argument = call->kernel->arguments.items[slot];
     const bool is_of_source =
         splits_by_neuron(tables->program) && kernel_reads_at_source(call->kernel, argument);
-    static const char *const kinds[] = {"CONSTANT",  "ADDRESS",    "STRIDE", "LENGTH",
-                                        "RING_MASK", "ROW_STRIDE", "KEY"};
+    static const char *const kinds[] = {"CONSTANT", "ADDRESS",        "STRIDE",
+                                        "LENGTH",   "RING_MASK",      "ROW_STRIDE",
+                                        "KEY",      "FIRST_INSTANCE", "INSTANCES"};
     const Number value = binding->value;
     if (binding->kind == BIND_CONSTANT || binding->kind == BIND_KEY)
         text_line(&tables->out, "{GENNC_BIND_%s, .value.%c = %s}, // %s", kinds[binding->kind],
@@ -424,8 +430,10 @@ static void print_settings(Tables *tables) {
     text_line(fields, ".run = %d,", call_index(program->run));
     if (program_reads_csv(program)) text_line(fields, ".read_csv = gennc_read_csv,");
     if (program->split)
-        text_line(fields, ".split = GENNC_SPLIT_%s, .join_ranks = gennc_join_ranks,",
-                  strategy_is(program->split, SPLIT_BATCH) ? "BATCH" : "NEURON");
+        text_line(fields, ".split = GENNC_SPLIT_%s, .join_ranks = gennc_join_%s,",
+                  strategy_is(program->split, SPLIT_BATCH) ? "BATCH" : "NEURON",
+                  is_cuda ? "devices" : "ranks");
+    if (instances_print(program)) text_line(fields, ".instances_print = true,");
     text_line(fields, ".backend = &gennc_%s_backend,", is_cuda ? "cuda" : "cpu");
     text_line(fields, ".host_kernels = %s_host_code,", name);
     for (Unit unit = UNIT_STEP; unit <= UNIT_INIT; unit++) {

@@ -73,6 +73,10 @@ bool pass_is_fused(const Pass *pass) {
     return pass->fusion && !strategy_is(pass->fusion, FUSE_NOTHING);
 }
 
+bool buffer_is_bits(const Buffer *buffer) {
+    return buffer->owner && buffer->owner->bits == buffer;
+}
+
 bool synapses_change(const Group *synapses) {
     const Definition *model = synapses->model->definition;
     EACH (member, model->members)

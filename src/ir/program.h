@@ -26,6 +26,8 @@ typedef enum {
     BIND_RING_MASK,
     BIND_ROW_STRIDE,
     BIND_KEY,
+    BIND_FIRST_INSTANCE,
+    BIND_INSTANCES,
 } BindingKind;
 
 // What a group passes for one argument of a kernel.
@@ -90,6 +92,10 @@ typedef enum {
     PASS_COUNT_SPIKES, // of its source, into `spike_count`
     PASS_DROP_SPIKES,  // beyond that count
     PASS_REINDEX,      // its columns, if `has_changed`
+    // Between ranks that split the batch.
+    PASS_FOLD_RANKS,  // their results in `target`
+    PASS_GATHER_TEXT, // that their instances have printed
+    PASS_PICK_TEXT,   // that each has printed alike
 } PassKind;
 
 // One step of an update group.
@@ -104,6 +110,8 @@ typedef struct {
     bool holds_batch;  // one thread takes all instances of a part
     unsigned site;     // of the runtime's fault
     const Strategy *fusion;
+    const Buffer *target;
+    Fold fold;
 } Pass;
 typedef LIST(Pass) Passes;
 
@@ -173,6 +181,8 @@ Type running_type(Fold fold, Type type);
 unsigned kernel_team(const Kernel *kernel);
 bool kernel_splits_elements(const Kernel *kernel);
 bool needs_second_stage(const Kernel *kernel, const Reduction *reduction);
+// Whether it holds the rows of its owner.
+bool buffer_is_bits(const Buffer *buffer);
 // Whether synapse code writes variables of its synapses or arrays, or prints.
 bool synapses_change(const Group *synapses);
 // Whether the model names a group's input, or threads share it out differently from the others.
@@ -204,6 +214,11 @@ bool pass_is_shared_out(const Program *program, const UpdateGroup *group, const 
 // sink.c
 void sink_into_firing(Arena *arena, Kernel *kernel);
 
+// split.c
+// Whether a rank may have only some of the batch instances, and whether those print.
+bool batch_is_split(const Program *program);
+bool instances_print(const Program *program);
+
 // unroll.c
 void unroll_loops(Arena *arena, Kernel *kernel);
 
@@ -223,6 +238,7 @@ void lower_synapses(Program *program);
 void lower_neurons(Program *program);
 void lower_updates(Program *program);
 void lower_run_block(Program *program);
+void split_batch(Program *program);
 void simplify_kernels(Program *program);
 void choose_schedules(Program *program);
 void defer_dynamics(Program *program);

@@ -40,9 +40,10 @@ struct gennc_sim {
     uint64_t sound_steps;   // that were completed before a fault
     gennc_buffer_state *buffers;
     gennc_synapse_state *synapses;
-    void *engine;              // the back end's own
-    struct gennc_core *core;   // the core's own
-    struct gennc_ranks *ranks; // NULL for one process
+    void *engine;                  // the back end's own
+    struct gennc_core *core;       // the core's own
+    struct gennc_ranks *ranks;     // NULL for one process
+    struct gennc_portion *portion; // if these are one rank's instances of a larger batch
 };
 
 // Spikes are bits, [batch][word], and input is [batch][neuron].
@@ -158,6 +159,10 @@ gennc_status gennc_set_synapse_count(gennc_sim *sim, uint32_t group, uint64_t co
 bool gennc_synapses_fit(const gennc_sim *sim, uint32_t group, double count);
 // Takes it to have that many, and fails unless the model fits.
 gennc_status gennc_expect_synapses(gennc_sim *sim, uint32_t group, double count);
+
+static inline bool gennc_is_bits(const gennc_buffer *buffer) {
+    return buffer->extent == GENNC_ARRAY && buffer->owner != GENNC_NONE;
+}
 
 // The first of a route's synapse groups.
 static inline uint32_t gennc_route_group(const gennc_model *model, const gennc_route *route) {
