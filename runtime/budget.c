@@ -35,7 +35,8 @@ static double buffer_bytes(const gennc_sim *sim, uint32_t index) {
     const gennc_buffer *buffer = &sim->model->buffers[index];
     const double each = stored_instances(sim, buffer) * (double)gennc_type_bytes(buffer->type);
     if (buffer->extent != GENNC_PER_SYNAPSE)
-        return each * (double)sim->buffers[index].elements * (gennc_is_bits(buffer) ? own_share(sim) : 1);
+        return each * (double)sim->buffers[index].elements *
+               (gennc_is_bits(buffer) ? own_share(sim) : 1);
     const gennc_synapses *group = &sim->model->synapses[buffer->owner];
     const bool is_in_order_of_rows = group->delay == (int32_t)index && group->ring == GENNC_NONE;
     return is_in_order_of_rows ? 0 : each * stored_synapses(sim, (uint32_t)buffer->owner);

@@ -63,7 +63,8 @@ static size_t place_rows(const gennc_sim *sim, const cpu_relay *relay, cpu_reach
 
 static cpu_reach own_turn(const gennc_sim *sim, const cpu_relay *relay) {
     const uint64_t rows = (uint64_t)relay->turn * CPU_CHUNK_ROWS,
-                   first = relay->rows.begin + ((const cpu_engine *)sim->engine)->peers->rank * rows;
+                   first =
+                       relay->rows.begin + ((const cpu_engine *)sim->engine)->peers->rank * rows;
     return (cpu_reach){(uint32_t)MIN(first, relay->rows.end),
                        (uint32_t)MIN(first + rows, relay->rows.end)};
 }

@@ -77,7 +77,8 @@ static void explain_buffer(Explainer *explainer, const Buffer *buffer) {
                     ? 0
                     : type_bytes(buffer->type));
     if (shape_batches(network, shape) > 1) explainer->batched_bytes += explainer->bytes - before;
-    if ((shape.axes & AXES_SYNAPSE) || buffer_is_bits(buffer)) explainer->synapse_bytes += explainer->bytes - before;
+    if ((shape.axes & AXES_SYNAPSE) || buffer_is_bits(buffer))
+        explainer->synapse_bytes += explainer->bytes - before;
 }
 
 static void explain_memory(Explainer *explainer) {
