@@ -2,10 +2,11 @@
 
 import re
 
-import numpy as np
 import pytest
 
+from campaign import load_results
 from harness import Run, assert_same_results, saves
+from test_cases import CASES, check_values
 
 BY_NEURON = ("--strategy", "split=neuron")
 
@@ -78,8 +79,8 @@ synapses DueB : B -> B {
     weight_update = DUE;
     axonal_delay_steps = 3;
 }
-sparse_connectivity Lopsided { row_build { for (int i = 0; i < 20; i++) addSynapse(gennrand() % 70); } }
-synapses Crowded : B -> B { connectivity = Lopsided(); weight_update = DUE; axonal_delay_steps = 4; }
+sparse_connectivity Low { row_build { for (int i = 0; i < 20; i++) addSynapse(gennrand() % 70); } }
+synapses Crowded : B -> B { connectivity = Low(); weight_update = DUE; axonal_delay_steps = 4; }
 synapses Ringed : A -> B { weight_update = DUE; axonal_delay_steps = 3; }
 synapses Columns : A -> B {
     connectivity = FixedNumberPreWithReplacement(num = 9);
@@ -112,9 +113,10 @@ custom_update Pool : Pooled(g = Columns.g) in learn;
 custom_update Centre : Centred(V = A.V) in learn;
 record Few.g { every = 5; }
 """
-DELAYED_RESULTS = """A.trace B.trace C.trace DueB.pre DueB.post DueB.g DueB.d Crowded.g Ringed.g Columns.post
-Columns.g Columns.x Dense.g Listed.g Bits.post Thin.post Traces.e OfColumns.by_pre OfColumns.by_post
-OfColumns.all OfDense.by_pre OfDense.by_post OfDense.all Pool.total Centre.total Centre.pooled"""
+DELAYED_RESULTS = """A.trace B.trace C.trace DueB.pre DueB.post DueB.g DueB.d Crowded.g Ringed.g
+Columns.post Columns.g Columns.x Dense.g Listed.g Bits.post Thin.post Traces.e OfColumns.by_pre
+OfColumns.by_post OfColumns.all OfDense.by_pre OfDense.by_post OfDense.all Pool.total Centre.total
+Centre.pooled"""
 
 # Here the ranks meet in the middle of each step, and after it.
 IMMEDIATE = """
@@ -147,8 +149,16 @@ custom_update_model Gradient {
 }
 custom_update_model Capped { ref scalar V; update { V = fmin(V, 5.0); } }
 custom_update_model Thinned { ref unsigned int count; update { count -= count / 4; } }
-synapses Made : B -> A { matrix = PROCEDURAL; connectivity = SOME; weight_update = StaticPulse(g = WEIGHT); }
-synapses Band : A -> B { matrix = TOEPLITZ; connectivity = Line(); weight_update = Counted(g = [1, 2, 3]); }
+synapses Made : B -> A {
+    matrix = PROCEDURAL;
+    connectivity = SOME;
+    weight_update = StaticPulse(g = WEIGHT);
+}
+synapses Band : A -> B {
+    matrix = TOEPLITZ;
+    connectivity = Line();
+    weight_update = Counted(g = [1, 2, 3]);
+}
 synapses Back : A -> B { connectivity = SOME; weight_update = Echo(g = WEIGHT, V = A.V); }
 synapses Both : B -> A { weight_update = Echo(g = WEIGHT, V = B.V); }
 custom_update Learn : Gradient(V = A.V) -> Band in learn;
@@ -168,8 +178,7 @@ def model_of(name):
 
 
 def results_in(gennc):
-    files = sorted((gennc.folder / "out").glob("*.npy"))
-    return Run("", {file.stem: np.load(file) for file in files})
+    return Run("", load_results(gennc.folder / "out"))
 
 
 @pytest.mark.mpi
@@ -188,6 +197,23 @@ def test_ranks_give_the_results_of_one_process(gennc, network):
     gennc.mpirun(3, *failing, *command, "--overwrite", "--checkpoint-every=31")
     gennc.mpirun(2, gennc.program, *command, "--resume")
     assert_same_results(results_in(gennc), reference)
+
+
+UNSPLITTABLE = ("connectivity_update", "growing_from_nothing", "transpose")
+SPLITTABLE = [
+    case
+    for folder in ("core", "modelling", "reductions")
+    for case in sorted((CASES / folder).glob("*.gdl"))
+    if case.stem not in UNSPLITTABLE
+]
+
+
+@pytest.mark.mpi
+@pytest.mark.repeat
+@pytest.mark.parametrize("case", SPLITTABLE, ids=lambda path: path.stem)
+def test_cases(gennc, case):
+    for ranks in (2, 3):
+        check_values(gennc, case, *BY_NEURON, ranks=ranks)
 
 
 @pytest.mark.mpi
@@ -256,7 +282,9 @@ def test_nan_on_another_rank_is_found(gennc):
 
 REFUSED = {
     "`R` rewires synapses": """
-        custom_connectivity_update_model Prune { row_update { for_each_synapse { remove_synapse(); } } }
+        custom_connectivity_update_model Prune {
+            row_update { for_each_synapse { remove_synapse(); } }
+        }
         synapses T : P -> P { connectivity = OneToOne(); weight_update = StaticPulse(g = 1.0); }
         custom_connectivity_update R : Prune() -> T in prune;
     """,
@@ -269,8 +297,8 @@ REFUSED = {
         population Q : 2 of Loud();
     """,
     "`T` has code that prints or writes to an array": """
-        weight_update_model Flagged { array uint32_t flags; pre_spike_syn { atomic_or(flags, 1u); } }
-        synapses T : P -> P { weight_update = Flagged(flags = zeros(1)); }
+        weight_update_model Marked { array uint32_t flags; pre_spike_syn { atomic_or(flags, 1u); } }
+        synapses T : P -> P { weight_update = Marked(flags = zeros(1)); }
     """,
     "`U` has code that prints or writes to an array": """
         custom_update_model Kept { ref scalar g; array scalar last; update { last[0] = g; } }

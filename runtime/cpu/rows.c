@@ -153,15 +153,11 @@ static bool is_divided(const gennc_sim *sim, const gennc_synapses *group) {
            (group->storage == GENNC_ROWS_DENSE || group->storage == GENNC_ROWS_SPARSE);
 }
 
-static gennc_status build_lines(gennc_sim *sim, const gennc_synapses *group, cpu_lines *lines,
-                                bool keep) {
-    CPU_NEW(sim, lines->lines.start, (size_t)lines->count + 1, group->name);
-    GENNC_TRY(cpu_forecast_rows(sim, lines->group, lines->count));
-    // Ranks share out the counting, except that each sets its own bits in every row.
-    const bool by_row = group->wiring == GENNC_BY_ROW,
-               sets_bits = group->storage == GENNC_ROWS_BITS;
-    const cpu_reach all = {0, lines->count};
-    lines->own = by_row && sets_bits ? all : cpu_territory(sim, lines->count);
+// Ranks share out the counting, except that each sets its own bits in every row. Others' columns
+// stay empty.
+static gennc_status measure_lines(gennc_sim *sim, const gennc_synapses *group, cpu_lines *lines) {
+    const bool by_row = group->wiring == GENNC_BY_ROW, sets_bits = group->storage == GENNC_ROWS_BITS;
+    lines->own = by_row && sets_bits ? (cpu_reach){0, lines->count} : cpu_territory(sim, lines->count);
     GENNC_TRY(for_lines(sim, lines, count_lines));
     if (by_row && !sets_bits)
         GENNC_TRY(cpu_merge(sim, lines->lines.start + 1, lines->count * sizeof(uint64_t)));
@@ -169,13 +165,22 @@ static gennc_status build_lines(gennc_sim *sim, const gennc_synapses *group, cpu
     if (gennc_accumulate_rows(lines->lines.start, lines->count) > most)
         return gennc_fail_at(sim, group->site, "a neuron has more than %u synapses in `%s`", most,
                              group->name);
-    if (by_row && is_divided(sim, group)) {
+    return GENNC_OK;
+}
+
+static gennc_status build_lines(gennc_sim *sim, const gennc_synapses *group, cpu_lines *lines,
+                                bool keep) {
+    CPU_NEW(sim, lines->lines.start, (size_t)lines->count + 1, group->name);
+    GENNC_TRY(cpu_forecast_rows(sim, lines->group, lines->count));
+    GENNC_TRY(measure_lines(sim, group, lines));
+    if (group->wiring == GENNC_BY_ROW && is_divided(sim, group)) {
+        // The rank has a part of every row, and the survey puts their starts in place of these.
+        lines->own = (cpu_reach){0, lines->count};
         ((cpu_engine *)sim->engine)->groups[lines->group].rows.start = lines->lines.start;
         GENNC_TRY(cpu_note_whole_rows(sim, lines->group, lines->lines.start));
     }
     if (!keep) return GENNC_OK;
     GENNC_TRY(cpu_survey_rows(sim, lines->group));
-    if (by_row) lines->own = all;
     GENNC_TRY(gennc_expect_synapses(sim, lines->group, (double)lines->lines.start[lines->count]));
     GENNC_TRY(allocate_links(sim, group, &lines->lines, lines->lines.start[lines->count]));
     return for_lines(sim, lines, fill_lines);
