@@ -157,6 +157,7 @@ libcompiler_a_SOURCES = \
 	src/emit/cuda/kernels.c \
 	src/emit/description.c \
 	src/emit/dot.c \
+	src/emit/calls.c \
 	src/emit/emit.c \
 	src/emit/emit.h \
 	src/emit/explain.c \

@@ -27,7 +27,7 @@ echo "$made" >>"$WORKSPACE/made"
 if [ -f "$WORKSPACE/before-$made" ]; then . "$WORKSPACE/before-$made"; fi
 exec cc "$@"
 """
-EVERYTHING = {"step.o", "init.o", "model.o", "host.o", "main.o", "net"}
+EVERYTHING = {"step.o", "init.o", "model.o", "calls.o", "host.o", "main.o", "net"}
 LONG_AGO = 10**9
 
 

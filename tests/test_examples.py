@@ -55,6 +55,7 @@ def test_more_groups_make_no_more_code(gennc):
         gennc(model, "-o", "out", f"-DAREAS={areas}", "-DREACH=2")
         sources = {path.name: path.read_text() for path in gennc.folder.glob("out/model-src/*")}
         assert sources.pop("model.c").count("synapses Far[") == 1
+        del sources["calls.c"]
         return {name: text.count("\n") for name, text in sources.items()}
 
     assert kernels(2) == kernels(6)

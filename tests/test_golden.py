@@ -41,6 +41,7 @@ def test_emitted(gennc, compare, model, target, suffix):
     gennc(model.name, "-o", gennc.folder, "--backend", target, cwd=model.parent)
     names = [f"model-src/step.{suffix}", f"model-src/init.{suffix}"]
     if target == "c":
-        names += ["model-src/model.c", "model-src/host.c", f"{model.stem}.h", f"{model.stem}.json"]
+        names += [f"model-src/{name}.c" for name in ("model", "calls", "host")]
+        names += [f"{model.stem}.h", f"{model.stem}.json"]
     for path in (gennc.folder / name for name in names):
         compare(path.read_text(), expected / path.name)

@@ -133,6 +133,7 @@ OutputFiles emit_sources(Arena *arena, const Program *program) {
             arena_format(arena, "model-src/%s.%s", unit_name(unit), is_cuda ? "cu" : "c"),
             (is_cuda ? emit_cuda_kernels : emit_c_kernels)(arena, program, unit));
     add(arena, &files, "model-src/model.c", emit_tables(arena, program));
+    add(arena, &files, "model-src/calls.c", emit_calls(arena, program));
     add(arena, &files, "model-src/host.c", emit_host_code(arena, program));
     add(arena, &files, "model-src/main.c", emit_main(arena, program));
     return files;

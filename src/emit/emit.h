@@ -11,7 +11,8 @@ typedef struct {
 } OutputFile;
 typedef LIST(OutputFile) OutputFiles;
 
-// NAME.h, NAME.json, and in model-src/: model.c, host.c, main.c, and step and init as .c or .cu.
+// NAME.h, NAME.json, and in model-src/: model.c, calls.c, host.c, main.c, and step and init as .c
+// or .cu.
 OutputFiles emit_sources(Arena *arena, const Program *program);
 
 // What `gennc explain` prints.

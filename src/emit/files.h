@@ -5,6 +5,9 @@
 #include "ir/program.h"
 
 const char *emit_tables(Arena *arena, const Program *program);
+const char *emit_calls(Arena *arena, const Program *program);
+// Declares the tables of that file, and gives the gennc_model its fields for them.
+void refer_to_calls(Text *data, Text *fields, const Program *program);
 const char *emit_host_code(Arena *arena, const Program *program);
 const char *emit_manifest(Arena *arena, const Program *program);
 

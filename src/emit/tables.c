@@ -292,42 +292,6 @@ static void print_update_group(Tables *tables, size_t index) {
               group->awaits_dynamics ? ", .awaits_dynamics = true" : "");
 }
 
-static void print_binding(Tables *tables, const Binding *binding, const Symbol *argument) {
-    static const char *const kinds[] = {"CONSTANT",  "ADDRESS",    "STRIDE", "LENGTH",
-                                        "RING_MASK", "ROW_STRIDE", "KEY"};
-    const Number value = binding->value;
-    if (binding->kind == BIND_CONSTANT || binding->kind == BIND_KEY)
-        text_line(&tables->out, "{GENNC_BIND_%s, .value.%c = %s}, // %s", kinds[binding->kind],
-                  argument_field(value.type), c_literal(tables->arena, value), argument->name);
-    else
-        text_line(&tables->out, "{GENNC_BIND_%s, .index = %u%s}, // %s", kinds[binding->kind],
-                  binding->index, argument->written ? ", .is_written = true" : "", argument->name);
-}
-
-static void print_calls(Tables *tables) {
-    const Calls calls = tables->program->calls;
-    if (!open_table(tables, "call", "calls", calls.count, "call")) return;
-    size_t bindings = 0;
-    EACH (item, calls) {
-        const Call *call = *item;
-        text_line(&tables->out,
-                  "{%u, .first_binding = %zu, %zu, .serial = %s, .in_init_code = %s, %s, %s},",
-                  call->kernel->index, bindings, call->bindings.count,
-                  truth(call->kernel->is_serial), truth(call->kernel->unit == UNIT_INIT),
-                  quoted(tables, call->name), quoted(tables, call->kernel->name));
-        bindings += call->bindings.count;
-    }
-    close_table(tables);
-    if (!open_table(tables, "binding", "bindings", bindings, "binding")) return;
-    EACH (call, calls) {
-        if ((*call)->bindings.count > 0) text_line(&tables->out, "// %s", (*call)->name);
-        for (size_t slot = 0; slot < (*call)->bindings.count; slot++)
-            print_binding(tables, &(*call)->bindings.items[slot],
-                          (*call)->kernel->arguments.items[slot]);
-    }
-    close_table(tables);
-}
-
 static void print_tables(Tables *tables) {
     const Program *program = tables->program;
     const Network *network = tables->network;
@@ -380,7 +344,6 @@ static void print_tables(Tables *tables) {
                       recording->list);
         close_table(tables);
     }
-    print_calls(tables);
     if (open_table(tables, "fault_site", "faults", program->faults.count, NULL)) {
         EACH (fault, program->faults)
             text_line(&tables->out, "{%s, %s},", site(tables, fault->span),
@@ -421,6 +384,7 @@ static void print_settings(Tables *tables) {
                   name, unit_name(unit));
     }
     text_line(&tables->data, "extern gennc_host_kernel *const %s_host_code[];", name);
+    refer_to_calls(&tables->data, fields, program);
     text_blank_line(&tables->data);
 }
 

@@ -7,6 +7,8 @@
 extern gennc_kernel *const delayed_step_code[];
 extern gennc_kernel *const delayed_init_code[];
 extern gennc_host_kernel *const delayed_host_code[];
+extern const gennc_call delayed_calls[];
+extern const gennc_binding delayed_bindings[];
 
 static const float list0[] = {
     0.01f, 0.02f,
@@ -82,49 +84,6 @@ static const gennc_recording recordings[] = {
     {"P_1.spikes", .population = 1, .list = 0},
 };
 
-static const gennc_call calls[] = {
-    {0, .first_binding = 0, 2, .serial = false, .in_init_code = false, "S_0 and 1 more from P_0", "deliver_StaticPulseDendriticDelay"},
-    {1, .first_binding = 2, 7, .serial = false, .in_init_code = false, "P_0", "step_Cell"},
-    {1, .first_binding = 9, 7, .serial = false, .in_init_code = false, "P_1", "step_Cell"},
-    {0, .first_binding = 16, 0, .serial = false, .in_init_code = false, "run block", "perform_run"},
-    {0, .first_binding = 16, 2, .serial = false, .in_init_code = true, "S_0.connectivity", "rows_FixedProbability"},
-    {0, .first_binding = 18, 2, .serial = false, .in_init_code = true, "S_1.connectivity", "rows_FixedProbability"},
-    {1, .first_binding = 20, 1, .serial = false, .in_init_code = true, "S_0.g", "init_Uniform"},
-    {1, .first_binding = 21, 1, .serial = false, .in_init_code = true, "S_1.g", "init_Uniform"},
-};
-
-static const gennc_binding bindings[] = {
-    // S_0 and 1 more from P_0
-    {GENNC_BIND_ADDRESS, .index = 2}, // g_data
-    {GENNC_BIND_ADDRESS, .index = 8, .is_written = true}, // inSyn_data
-    // P_0
-    {GENNC_BIND_ADDRESS, .index = 8, .is_written = true}, // inSyn_data
-    {GENNC_BIND_KEY, .value.u = 7244727457145276526ul}, // key
-    {GENNC_BIND_LENGTH, .index = 0}, // bias_length
-    {GENNC_BIND_ADDRESS, .index = 0}, // bias_data
-    {GENNC_BIND_ADDRESS, .index = 1, .is_written = true}, // V_data
-    {GENNC_BIND_CONSTANT, .value.u = 1u}, // site
-    {GENNC_BIND_CONSTANT, .value.f = 0.95122945f}, // decay
-    // P_1
-    {GENNC_BIND_ADDRESS, .index = 9, .is_written = true}, // inSyn_data
-    {GENNC_BIND_KEY, .value.u = 7244728556656904737ul}, // key
-    {GENNC_BIND_LENGTH, .index = 4}, // bias_length
-    {GENNC_BIND_ADDRESS, .index = 4}, // bias_data
-    {GENNC_BIND_ADDRESS, .index = 5, .is_written = true}, // V_data
-    {GENNC_BIND_CONSTANT, .value.u = 2u}, // site
-    {GENNC_BIND_CONSTANT, .value.f = 0.955563f}, // decay
-    // S_0.connectivity
-    {GENNC_BIND_KEY, .value.u = 2099922808973719977ul}, // key
-    {GENNC_BIND_CONSTANT, .value.u = 3u}, // site
-    // S_1.connectivity
-    {GENNC_BIND_KEY, .value.u = 7285178870503318536ul}, // key
-    {GENNC_BIND_CONSTANT, .value.u = 4u}, // site
-    // S_0.g
-    {GENNC_BIND_KEY, .value.u = 7321780155760477938ul}, // key
-    // S_1.g
-    {GENNC_BIND_KEY, .value.u = 6762725771966955961ul}, // key
-};
-
 static const gennc_fault_site faults[] = {
     {{location2, excerpt2}, "index {0} is outside `bias`, whose length is {1} (in `P_0`)"},
     {{location2, excerpt2}, "index {0} is outside `bias`, whose length is {1} (in `P_1`)"},
@@ -157,6 +116,10 @@ static const gennc_model model = {
     .host_kernels = delayed_host_code,
     .step_code = delayed_step_code,
     .init_code = delayed_init_code,
+    .calls = delayed_calls,
+    .call_count = 8,
+    .bindings = delayed_bindings,
+    .binding_count = 22,
     .buffers = buffers,
     .buffer_count = 10,
     .populations = populations,
@@ -169,10 +132,6 @@ static const gennc_model model = {
     .route_count = 1,
     .recordings = recordings,
     .recording_count = 1,
-    .calls = calls,
-    .call_count = 8,
-    .bindings = bindings,
-    .binding_count = 22,
     .faults = faults,
     .description.network =
         "the model\t`delayed`\n"

@@ -47,17 +47,16 @@ static void step_Cell(const gennc_arg *args, gennc_work *work) {
     const uint64_t tick = work->tick;
     const size_t begin = work->begin, end = work->end;
     uint32_t *const spikes = gennc_list_of(work, 0) + 1, spikes_count = 0;
-    _Alignas(64) uint32_t word_tile[64];
+    DECLARE_WORD_TILE(word_tile);
     FOR_WHOLE_VECTORS_FIRST(element, begin, end) {
         const vmask live = LIVE_LANES(end - element);
-        if (element % 64 == 0) gennc_site_words(word_tile, key_, 0u, tick, 0, element);
         vf32 inSyn_ = load_f32(inSyn_data_ + element);
         const vu32 id_ = vu32_iota((uint32_t)element);
         vf32 V_ = load_f32(V_data_ + element);
         vf32 Isyn_ = vf32_splat(0.0f);
         Isyn_ = Isyn_ + inSyn_;
         inSyn_ = vf32_splat(0.0f);
-        const vu32 word_ = load_u32(word_tile + element % 64);
+        const vu32 word_ = site_words(&word_tile, key_, 0u, tick, 0, element);
         Isyn_ = Isyn_ + vf32_madd(vf32_normal(word_), vf32_splat(sd_), vf32_splat(mean_));
         const vu32 index_ = id_ % 2u;
         vmask then_ = live & vu32_ge(index_, vu32_splat(bias_length_));

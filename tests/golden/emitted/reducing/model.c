@@ -7,6 +7,8 @@
 extern gennc_kernel *const reducing_step_code[];
 extern gennc_kernel *const reducing_init_code[];
 extern gennc_host_kernel *const reducing_host_code[];
+extern const gennc_call reducing_calls[];
+extern const gennc_binding reducing_bindings[];
 
 static const float list0[] = {
     0.25f,
@@ -77,43 +79,6 @@ static const gennc_update_group update_groups[] = {
     {"measure", list6, 1, .hidden = false, .derives = false},
 };
 
-static const gennc_call calls[] = {
-    {0, .first_binding = 0, 3, .serial = false, .in_init_code = false, "Loop", "deliver_StaticPulse"},
-    {1, .first_binding = 3, 4, .serial = false, .in_init_code = false, "Out", "step_Readout"},
-    {2, .first_binding = 7, 2, .serial = false, .in_init_code = false, "Soft, pass 1", "update_Softmax"},
-    {3, .first_binding = 9, 3, .serial = false, .in_init_code = false, "Soft, pass 2", "update_Softmax_2"},
-    {4, .first_binding = 12, 4, .serial = false, .in_init_code = false, "Soft, pass 3", "update_Softmax_3"},
-    {5, .first_binding = 16, 2, .serial = false, .in_init_code = false, "Average", "update_Mean"},
-    {0, .first_binding = 18, 0, .serial = false, .in_init_code = false, "run block", "perform_run"},
-};
-
-static const gennc_binding bindings[] = {
-    // Loop
-    {GENNC_BIND_ADDRESS, .index = 2}, // g_data
-    {GENNC_BIND_STRIDE, .index = 6}, // inSyn_stride
-    {GENNC_BIND_ADDRESS, .index = 6, .is_written = true}, // inSyn_data
-    // Out
-    {GENNC_BIND_STRIDE, .index = 6}, // inSyn_stride
-    {GENNC_BIND_ADDRESS, .index = 6, .is_written = true}, // inSyn_data
-    {GENNC_BIND_ADDRESS, .index = 0, .is_written = true}, // V_data
-    {GENNC_BIND_ADDRESS, .index = 1}, // P_data
-    // Soft, pass 1
-    {GENNC_BIND_ADDRESS, .index = 0}, // V_data
-    {GENNC_BIND_ADDRESS, .index = 3, .is_written = true}, // peak_data
-    // Soft, pass 2
-    {GENNC_BIND_ADDRESS, .index = 0}, // V_data
-    {GENNC_BIND_ADDRESS, .index = 3}, // peak_data
-    {GENNC_BIND_ADDRESS, .index = 4, .is_written = true}, // total_data
-    // Soft, pass 3
-    {GENNC_BIND_ADDRESS, .index = 0}, // V_data
-    {GENNC_BIND_ADDRESS, .index = 3}, // peak_data
-    {GENNC_BIND_ADDRESS, .index = 4}, // total_data
-    {GENNC_BIND_ADDRESS, .index = 1, .is_written = true}, // P_data
-    // Average
-    {GENNC_BIND_ADDRESS, .index = 1}, // P_data
-    {GENNC_BIND_ADDRESS, .index = 5, .is_written = true}, // mean_data
-};
-
 static const gennc_kept kept[] = {
     {"Out.V", 0, .keeping = GENNC_KEEP_VALUES},
     {"Out.P", 1, .keeping = GENNC_KEEP_VALUES},
@@ -137,6 +102,10 @@ static const gennc_model model = {
     .host_kernels = reducing_host_code,
     .step_code = reducing_step_code,
     .init_code = reducing_init_code,
+    .calls = reducing_calls,
+    .call_count = 7,
+    .bindings = reducing_bindings,
+    .binding_count = 18,
     .buffers = buffers,
     .buffer_count = 7,
     .populations = populations,
@@ -149,10 +118,6 @@ static const gennc_model model = {
     .route_count = 1,
     .update_groups = update_groups,
     .update_group_count = 2,
-    .calls = calls,
-    .call_count = 7,
-    .bindings = bindings,
-    .binding_count = 18,
     .description.network =
         "the model\t`reducing`\n"
         "`dt`\t1\n"
