@@ -43,13 +43,11 @@ def brunel(job: Job) -> Populations:
     cells = nest.Create("iaf_psc_delta", 10_000, values | {"V_m": nest.random.uniform(0.0, 20.0)})
     exc, inh = cells[:8000], cells[8000:]
     drive(cells, 20_000.0, 0.1)
+    recurrent = compact()
     if job.defines.get("PLASTIC"):
-        # NEST sends a weight after its depression, not before. This makes up for that at 40 Hz.
-        scale, stdp = 1 / (1 - 0.0202 * 40 * 0.02), compact("stdp_synapse_hom")
-        nest.SetDefaults(stdp, {"lambda": 0.01, "alpha": 2.02, "Wmax": 0.3 * scale})
-        connect(exc, exc, 800, weight=0.1 * scale, synapse_model=stdp)
-    else:
-        connect(exc, exc, 800, weight=0.1)
+        recurrent = compact("stdp_synapse_hom")
+        nest.SetDefaults(recurrent, {"lambda": 0.01, "alpha": 2.02, "Wmax": 0.3})
+    connect(exc, exc, 800, weight=0.1, synapse_model=recurrent)
     connect(exc, inh, 800, weight=0.1)
     connect(inh, cells, 200, weight=-0.5)
     return {"P_0": exc, "P_1": inh}
