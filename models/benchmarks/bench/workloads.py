@@ -58,7 +58,8 @@ SUITES = {
         Workload("microcircuit", "../microcircuit", {"DURATION": 1000}, tolerance=0.15),
         Workload("coba", "coba", {"DURATION": 10000}, tolerance=0.2),
         Workload("brunel", "brunel", {"DURATION": 1000}),
-        Workload("brunel_plastic", "brunel", {"DURATION": 1000, "PLASTIC": True}),
+        # NEST depresses a weight before it sends it, which lowers the rate by an eighth.
+        Workload("brunel_plastic", "brunel", {"DURATION": 1000, "PLASTIC": True}, tolerance=0.2),
         Workload("izhikevich", "izhikevich", {"DURATION": 2000}),
         # GeNN counts a spike in every step of an action potential.
         Workload("traub_miles", "traub_miles", {"DURATION": 100}, tolerance=None),
