@@ -36,9 +36,10 @@ uint64_t gennc_digest_rows(const uint64_t *start, uint32_t first, uint32_t last,
 static gennc_status digest_buffer(gennc_sim *sim, uint32_t index) {
     const gennc_buffer *buffer = &sim->model->buffers[index];
     if (sim->buffers[index].digest.is_known) return GENNC_OK;
-    void *piece = gennc_allocate(sim, GENNC_PIECE_VALUES, sizeof(uint64_t), buffer->name);
-    gennc_status status = piece ? GENNC_OK : GENNC_ERROR_MEMORY;
     const uint64_t total = buffer->batches * sim->buffers[index].elements;
+    void *piece =
+        gennc_allocate(sim, MIN(total, GENNC_PIECE_VALUES), sizeof(uint64_t), buffer->name);
+    gennc_status status = piece ? GENNC_OK : GENNC_ERROR_MEMORY;
     uint64_t sum = 0;
     for (uint64_t first = 0; first < total && !status; first += GENNC_PIECE_VALUES) {
         const uint64_t count = MIN(GENNC_PIECE_VALUES, total - first);

@@ -264,24 +264,24 @@ bool cpu_has_queued(const gennc_sim *sim, const cpu_projection *layout, uint64_t
     return false;
 }
 
-void cpu_foresee(gennc_sim *sim, uint32_t projection_index, uint64_t tick, void *inputs) {
+void cpu_divert_inputs(gennc_sim *sim, void *inputs) {
     cpu_engine *engine = sim->engine;
     void *const present = engine->inputs;
     engine->inputs = inputs;
     cpu_bind_arguments(sim);
     engine->inputs = present;
-    const gennc_route *plan = sim->model->routes;
-    while (plan->projection != projection_index)
-        plan++;
-    const cpu_route route = cpu_route_of(sim, plan);
+}
+
+void cpu_foresee(const gennc_sim *sim, const cpu_route *route, uint64_t tick) {
+    const cpu_engine *engine = sim->engine;
     gennc_work work = {.tick = tick};
     for (uint32_t block = 0; block < engine->block_count; block++) {
         cpu_round round;
         begin_round(&round, sim, block, &work);
         for (work.batch = 0; work.batch < sim->model->batch_size; work.batch++) {
-            cpu_queue *queue = &queues_of(&round, route.layout)[tick & route.layout->queue_mask];
+            cpu_queue *queue = &queues_of(&round, route->layout)[tick & route->layout->queue_mask];
             const size_t count = queue->count;
-            if (load_queue(&round, &route)) deliver_loads(&round); // such a kernel cannot fault
+            if (load_queue(&round, route)) deliver_loads(&round); // such a kernel cannot fault
             queue->count = count;
         }
     }
@@ -289,13 +289,17 @@ void cpu_foresee(gennc_sim *sim, uint32_t projection_index, uint64_t tick, void 
 
 // A spike that has arrived must act with the weights and delays that it met.
 gennc_status cpu_spill_queues(gennc_sim *sim, uint32_t projection_index) {
-    const cpu_projection *layout =
-        &((const cpu_engine *)sim->engine)->projections[projection_index];
+    const cpu_engine *engine = sim->engine;
+    const cpu_projection *layout = &engine->projections[projection_index];
     for (uint64_t tick = sim->tick; tick <= sim->tick + layout->queue_mask; tick++) {
         if (!cpu_has_queued(sim, layout, tick)) continue;
         const cpu_spill *spill = cpu_spill_for(sim, tick);
         if (!spill) return gennc_fail(sim, GENNC_ERROR_MEMORY, "out of memory for delayed input");
-        cpu_foresee(sim, projection_index, tick, spill->inputs);
+        cpu_divert_inputs(sim, spill->inputs);
+        const cpu_route *route = engine->routes;
+        while (route->layout != layout)
+            route++;
+        cpu_foresee(sim, route, tick);
         for (size_t i = tick & layout->queue_mask; i < cpu_queue_count(sim, layout);
              i += layout->queue_mask + 1)
             layout->queues[i].count = 0;

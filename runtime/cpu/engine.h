@@ -356,9 +356,10 @@ void cpu_drop_spills(cpu_engine *engine, uint64_t before_tick);
 cpu_spill *cpu_spill_for(gennc_sim *sim, uint64_t tick);
 bool cpu_grow_queue(cpu_queue *queue);
 bool cpu_has_queued(const gennc_sim *sim, const cpu_projection *layout, uint64_t tick);
-// Adds to `inputs` what is queued for a tick, and leaves it queued. The arguments must then be
-// bound.
-void cpu_foresee(gennc_sim *sim, uint32_t projection_index, uint64_t tick, void *inputs);
+// Has kernels add to `inputs`, until the arguments are bound again.
+void cpu_divert_inputs(gennc_sim *sim, void *inputs);
+// Delivers what is queued for a later tick, and leaves it queued.
+void cpu_foresee(const gennc_sim *sim, const cpu_route *route, uint64_t tick);
 
 // in_flight.c and digests.c: the back end's hooks, and its `read` and `write` for a GENNC_INPUT.
 gennc_status cpu_read_input(gennc_sim *sim, uint32_t index, uint64_t first, uint64_t count,

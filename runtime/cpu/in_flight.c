@@ -50,6 +50,7 @@ typedef struct {
     gennc_parcel_visitor *visit;
     void *context;
     cpu_scratch scratch;
+    int32_t *owners; // by buffer: the group that an input goes under, or none
 } cpu_listing;
 
 static gennc_status reserve_zeros(cpu_listing *listing, size_t bytes) {
@@ -165,51 +166,59 @@ static gennc_status put_arrived(gennc_sim *sim, const gennc_parcel *parcel) {
     return GENNC_OK;
 }
 
-// Each input goes under the first group that queues for it, and is then cleared.
+// An input goes under the first group that queues for it.
+static void name_inputs(const gennc_sim *sim, int32_t *owners) {
+    const cpu_engine *engine = sim->engine;
+    for (uint32_t i = 0; i < sim->model->buffer_count; i++)
+        owners[i] = GENNC_NONE;
+    for (int32_t group = (int32_t)sim->model->synapse_group_count; group-- > 0;)
+        if (engine->projections[engine->groups[group].projection].queues)
+            owners[sim->model->synapses[group].input] = group;
+}
+
 static gennc_status list_inputs(cpu_listing *listing, gennc_parcel parcel, void *inputs) {
     const gennc_sim *sim = listing->sim;
-    const cpu_engine *engine = sim->engine;
-    for (; parcel.owner < sim->model->synapse_group_count; parcel.owner++) {
-        if (!engine->projections[engine->groups[parcel.owner].projection].queues) continue;
-        const uint32_t input = (uint32_t)sim->model->synapses[parcel.owner].input;
+    for (uint32_t input = 0; input < sim->model->buffer_count; input++) {
+        if (listing->owners[input] == GENNC_NONE) continue;
         const uint64_t count = input_count(sim, input);
-        GENNC_TRY(reserve_zeros(listing, count * engine->scalar_bytes));
+        GENNC_TRY(
+            reserve_zeros(listing, count * gennc_type_bytes(sim->model->buffers[input].type)));
         transfer(sim, input, inputs, 0, count, listing->scratch.bytes, READ);
+        parcel.owner = (uint32_t)listing->owners[input];
         parcel.values = listing->scratch.bytes;
         listing->visit(listing->context, &parcel);
-        GENNC_TRY(reserve_zeros(listing, count * engine->scalar_bytes));
-        transfer(sim, input, inputs, 0, count, listing->scratch.bytes, WRITE);
     }
     return GENNC_OK;
 }
 
-// `inputs` is zero before and after.
-static gennc_status list_inputs_due(cpu_listing *listing, uint32_t ticks, void *inputs) {
-    gennc_sim *sim = listing->sim;
+// Kernels add to `inputs`, which is zero before and after.
+static gennc_status list_foreseen(cpu_listing *listing, uint32_t ticks, void *inputs) {
+    const gennc_sim *sim = listing->sim;
     const cpu_engine *engine = sim->engine;
-    for (const cpu_spill *spill = engine->spills; spill; spill = spill->next) {
-        if (spill->tick != sim->tick + ticks) continue;
-        memcpy(inputs, spill->inputs,
-               (size_t)engine->block_count * sim->model->batch_size * engine->input_stride *
-                   engine->scalar_bytes);
-        GENNC_TRY(list_inputs(listing, (gennc_parcel){GENNC_DUE, .ticks = ticks}, inputs));
-    }
     bool is_due = false;
-    for (uint32_t i = 0; i < sim->model->projection_count; i++) {
-        if (!cpu_has_queued(sim, &engine->projections[i], sim->tick + ticks)) continue;
-        cpu_foresee(sim, i, sim->tick + ticks, inputs);
+    for (uint32_t i = 0; i < engine->route_count; i++) {
+        if (!cpu_has_queued(sim, engine->routes[i].layout, sim->tick + ticks)) continue;
+        cpu_foresee(sim, &engine->routes[i], sim->tick + ticks);
         is_due = true;
     }
-    return is_due ? list_inputs(listing, (gennc_parcel){GENNC_FORESEEN, .ticks = ticks}, inputs)
-                  : GENNC_OK;
+    if (!is_due) return GENNC_OK;
+    GENNC_TRY(list_inputs(listing, (gennc_parcel){GENNC_FORESEEN, .ticks = ticks}, inputs));
+    memset(inputs, 0,
+           (size_t)engine->block_count * sim->model->batch_size * engine->input_stride *
+               engine->scalar_bytes);
+    return GENNC_OK;
 }
 
 static gennc_status list_queued(cpu_listing *listing) {
     gennc_sim *sim = listing->sim;
     const cpu_engine *engine = sim->engine;
-    uint64_t horizon = 0;
+    CPU_NEW(sim, listing->owners, sim->model->buffer_count, "tables");
+    name_inputs(sim, listing->owners);
     for (const cpu_spill *spill = engine->spills; spill; spill = spill->next)
-        horizon = MAX(horizon, spill->tick + 1 - sim->tick);
+        GENNC_TRY(list_inputs(
+            listing, (gennc_parcel){GENNC_DUE, .ticks = (uint32_t)(spill->tick - sim->tick)},
+            spill->inputs));
+    uint32_t horizon = 0;
     for (uint32_t i = 0; i < sim->model->projection_count; i++) {
         if (!engine->projections[i].queues) continue;
         horizon = MAX(horizon, engine->projections[i].queue_mask);
@@ -217,10 +226,11 @@ static gennc_status list_queued(cpu_listing *listing) {
     }
     if (horizon == 0) return GENNC_OK;
     void *inputs = cpu_allocate_inputs(sim);
-    gennc_status status =
-        inputs ? GENNC_OK : gennc_fail(sim, GENNC_ERROR_MEMORY, "out of memory for delayed input");
+    if (!inputs) return gennc_fail(sim, GENNC_ERROR_MEMORY, "out of memory for delayed input");
+    gennc_status status = GENNC_OK;
+    cpu_divert_inputs(sim, inputs);
     for (uint32_t ticks = 0; ticks < horizon && !status; ticks++)
-        status = list_inputs_due(listing, ticks, inputs);
+        status = list_foreseen(listing, ticks, inputs);
     cpu_bind_arguments(sim);
     cpu_free(inputs);
     return status;
@@ -241,6 +251,7 @@ gennc_status cpu_list_in_flight(gennc_sim *sim, gennc_parcel_visitor *visit, voi
          !status && gennc_next_fired(sim->model, &fired);)
         status = list_fired(&listing, fired);
     cpu_free(listing.scratch.bytes);
+    cpu_free(listing.owners);
     return status;
 }
 

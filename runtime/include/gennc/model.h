@@ -262,7 +262,7 @@ typedef struct {
     const char *name; // the same for every back end and strategy
     uint32_t buffer;
     gennc_keeping keeping;
-    uint32_t limit;      // if not 0, its values are uint32_t indices below this
+    uint32_t limit; // if not 0, its values are uint32_t indices below this
 } gennc_kept;
 
 // What a model is, however it was compiled. Each text has lines of a key, a tab and a value.
