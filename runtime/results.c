@@ -27,8 +27,9 @@ static file_name file_of(const char *name) {
 }
 
 static gennc_status fail_on(gennc_sim *sim, const char *verb, const char *file) {
-    return gennc_fail(sim, GENNC_ERROR_IO, "cannot %s %s/%s: %s", verb, sim->core->results.path,
-                      file, strerror(errno));
+    gennc_fail(sim, GENNC_ERROR_IO, "cannot %s %s/%s: %s", verb, sim->core->results.path, file,
+               strerror(errno));
+    return GENNC_ERROR_IO;
 }
 
 static int open_in(const gennc_results *results, const char *file, int flags) {

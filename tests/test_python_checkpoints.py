@@ -128,3 +128,25 @@ def test_refusals(restless, tmp_path):
             restless, results=tmp_path / "out", resume=True, checkpoint=tmp_path / "state"
         )
     assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_a_run_block_goes_on_after_ctrl_c(python, tmp_path):
+    (tmp_path / "model.gdl").write_text("""
+        model counting { dt = 1.0; }
+        neuron_model Counter { var unsigned int n = 0; sim { n++; } }
+        population P : 1 of Counter();
+        run { printf("begun\\n"); while (P.n[0] % 2 == 0) step(2); printf("ended\\n"); }
+    """)
+    program = """if True:
+        import gennc, signal
+        signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+        sim = gennc.load("model.gdl")
+        try:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
+            sim.run()
+        except KeyboardInterrupt:
+            sim["P.n"] += 1  # which lets the loop end
+            sim.checkpoint("state")
+        gennc.load("model.gdl", checkpoint="state").run()
+    """
+    assert python("-c", program).stdout == "begun\nended\n"
