@@ -363,6 +363,7 @@ static Value evaluate_reference(Evaluator *evaluator, Scope *scope, const Term *
 static Value evaluate_list(Evaluator *evaluator, Scope *scope, const Term *term) {
     Value list = {.kind = VALUE_LIST, .span = term->span, .depth = 1};
     list.items.capacity = term->items.count;
+    if (evaluator->open_loops > 0) evaluator->evaluations += 2 * term->items.count; // they are kept
     if (term->items.count > 0)
         list.items.items = arena_allocate(evaluator->arena, term->items.count * sizeof(Value));
     EACH (written, term->items) {
