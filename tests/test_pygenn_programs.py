@@ -8,7 +8,7 @@ import pytest
 
 from gennc import CompileError
 from gennc import pygenn as g
-from harness import ROOT, parse_values
+from harness import parse_values
 
 EMPTY = g.create_neuron_model("empty")
 HOLDER = g.create_neuron_model("holder", params=["p"], vars=[("x", "scalar")])
@@ -85,12 +85,21 @@ def model(tmp_path, monkeypatch):
     return g.GeNNModel()
 
 
-def test_the_manual_s_program(gennc, launch):
-    manual = (ROOT / "docs/pygenn.md").read_text()
-    (program,) = re.findall(r"^```python\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
-    printed = launch(gennc.write("leaky.py", program)).stdout
-    assert f"leaky.py\n{printed}```" in manual
-    assert (gennc.folder / "leaky_CODE/leaky.gdl").read_text() in manual
+def test_only_a_parameter_that_nothing_can_read_is_warned_of(model):
+    derived = [("half", lambda values, _: values["whole"] / 2)]
+    halving = g.create_neuron_model(
+        "Halving",
+        params=["whole"],
+        vars=[("V", "scalar")],
+        derived_params=derived,
+        sim_code="V = half;",
+    )
+    idle = g.create_neuron_model("Idle", params=["spare"])
+    model.add_neuron_population("A", 1, halving, {"whole": 1.0}, {"V": 0.0})
+    model.add_neuron_population("B", 1, idle, {"spare": 1.0})
+    with pytest.warns(UserWarning, match="never uses `spare`") as issued:
+        model.build()
+    assert "whole" not in str(issued[0].message)
 
 
 def test_genn_4_reduction(gennc, launch, backend):

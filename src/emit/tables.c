@@ -93,7 +93,7 @@ static const char *number_list(Tables *tables, Type type, Numbers numbers) {
 static const char *source(Tables *tables, const Origin *origin, Type type) {
     static const char *const kinds[] = {"ZEROS", "CONSTANT", "LIST", "FILE", "KERNEL", "HOST"};
     Text text = {.arena = tables->arena};
-    text_append(&text, "{GENNC_FROM_%s", kinds[origin->kind]);
+    text_append(&text, "{.origin = GENNC_FROM_%s", kinds[origin->kind]);
     if (origin->values.count > 0)
         text_append(&text, ", %s, %zu", number_list(tables, type, origin->values),
                     origin->values.count);
@@ -143,8 +143,12 @@ static void print_buffer(Tables *tables, const Buffer *buffer) {
     const bool is_watched = buffer->kind == BUFFER_VARIABLE && buffer->is_written &&
                             !buffer->hidden && type_is_real(buffer->type) &&
                             !tables->network->allows_nan;
-    text_line(&tables->out, " %s%s%s},", source(tables, origin, buffer->type), derivation,
-              is_watched ? ", .is_watched = true" : "");
+    const char *slots =
+        buffer->kind == BUFFER_HISTORY
+            ? arena_format(tables->arena, ", .slots = %" PRIu64, buffer->length / shape.neurons)
+            : "";
+    text_line(&tables->out, " %s%s%s%s},", source(tables, origin, buffer->type), derivation,
+              is_watched ? ", .is_watched = true" : "", slots);
 }
 
 static void print_population(Tables *tables, const Group *population) {
