@@ -110,9 +110,9 @@ class BackEndTrial:
 
     def optimised(self):
         command, usual = self.on_cpu
-        for threads in (1, 2, self.random.choice([3, 4, 5, 8])):
-            option = f"--threads={threads}"
-            yield [*usual, option], self.campaign.results_of(*command, option)
+        counts = (1, 2, self.random.choice([3, 4, 5, 8]))
+        for threads in [], *(["--threads", count] for count in counts):
+            yield [*usual, *threads], self.campaign.results_of(*command, *threads)
 
     def cuda(self):
         command, usual = self.on_gpu

@@ -32,7 +32,7 @@ def listed_synapses(group):
     """How many values a list for one of its variables has, or None if no list can be given."""
     matrix, connectivity = group.settings["matrix"], group.settings.get("connectivity")
     if matrix in KERNELS:
-        return TAPS
+        return None if connectivity.name == "Conv2D" else TAPS
     if matrix == "SPARSE" and connectivity.name == "edges":
         return len(connectivity.arguments["pre"])
     return group.source.size * group.target.size if matrix == "DENSE" else None
@@ -52,9 +52,28 @@ class SynapseMaker(GroupMaker):
         pre, post = zip(*(pairs if may_repeat else dict.fromkeys(pairs)), strict=True)
         return Call("edges", {"pre": list(pre), "post": list(post)})
 
+    def image(self, neurons):
+        """A height, a width and a number of channels."""
+        lengths = []
+        for _ in range(2):
+            lengths.append(self.pick([n for n in range(1, 66) if neurons % n == 0]))
+            neurons //= lengths[-1]
+        return [neurons, *reversed(lengths)]
+
+    def convolution(self, group):
+        names = ["kh", "kw", "ih", "iw", "ic", "oh", "ow", "oc"]
+        lengths = [self.pick([1, 2, 3]), self.pick([1, 2, 3])]
+        lengths += self.image(group.source.size) + self.image(group.target.size)
+        if group.settings["matrix"] != "TOEPLITZ":
+            names += ["sh", "sw", "padh", "padw"]
+            lengths += [self.pick([1, 2]), self.pick([1, 2]), self.pick([0, 1]), self.pick([0, 1])]
+        return Call("Conv2D", {f"conv_{name}": n for name, n in zip(names, lengths, strict=True)})
+
     def connectivity(self, group):
         matrix = group.settings["matrix"]
         along_row = {"own": "id_pre", "count": "num_post"}
+        if matrix in KERNELS and self.beyond_genn(0.6):
+            return self.convolution(group)
         if matrix == "TOEPLITZ":
             bounds = {"kernel_size": [TAPS], "max_row_length": TAPS}
             return self.striped("Line", "diagonal_build", DIAGONAL, **bounds)
@@ -257,7 +276,7 @@ class SynapseMaker(GroupMaker):
     def add_synapses(self, source, target):
         """Adds a group, and often others with its models, which may share its kernels and rows."""
         settings = {
-            "matrix": self.pick(IN_GENN if self.for_genn else IN_GENN + list(MADE)),
+            "matrix": self.pick(IN_GENN if self.for_genn else [*IN_GENN, *MADE, "TOEPLITZ"]),
             "axonal_delay_steps": self.pick(self.delays),
             "back_prop_delay_steps": self.pick(self.delays + [0] * (not self.for_genn)),
             "pre_target_var": self.input_of(source),
