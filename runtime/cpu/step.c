@@ -34,7 +34,9 @@ static void set_clock(const gennc_sim *sim, uint64_t done, gennc_work *work) {
 
 // Lists of spikes pass between cores. Asked for together and early, they arrive in time.
 static void fetch_lists(const gennc_sim *sim, uint32_t own, uint32_t batch, uint64_t tick) {
+    enum { MOST_LISTS = 256 }; // more would push each other out of the cache
     const cpu_engine *engine = sim->engine;
+    if ((uint64_t)engine->route_count * engine->block_count > MOST_LISTS) return;
     for (const cpu_route *route = engine->routes; route < engine->routes + engine->route_count;
          route++)
         for (uint32_t block = 0; route->trigger == GENNC_ON_PRE && block < engine->block_count;
