@@ -53,7 +53,10 @@ def test_devices_reduce_together(gennc):
 
 
 @pytest.mark.nvcc
-def test_nvcc_links_with_nccl(gennc):
+def test_nvcc_links_with_nccl(gennc, pytestconfig):
+    lacks_nccl, _ = subprocess.getstatusoutput("echo '#include <nccl.h>' | nvcc -E -x c -")
+    if lacks_nccl and not pytestconfig.getoption("require_nvcc"):
+        pytest.skip("nvcc cannot find NCCL")
     model = gennc.write("least.gdl", "neuron_model Cell {} population P : 1 of Cell();")
     build_with_nvcc(gennc, model, "least", options=("--mpi",))
     assert "libnccl" in gennc.execute("readelf", "--dynamic", "built/least").stdout
@@ -128,7 +131,7 @@ neuron_model Cell {
 }
 custom_update_model Show { ref scalar V : READ_ONLY; update { printf("instance %u\\n", batch); } }
 custom_update_model Once { ref scalar V : READ_ONLY; update { printf("once\\n"); } }
-custom_update_model Sum { ref scalar V : READ_ONLY; var scalar s : REDUCE_BATCH_SUM; update { s = V; } }
+custom_update_model Sum { ref scalar V; var scalar s : REDUCE_BATCH_SUM; update { s = V; } }
 population P : 1 of Cell();
 custom_update Shown : Show(V = P.V) in show;
 custom_update Summed : Sum(V = P.V) in show;

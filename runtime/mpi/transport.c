@@ -52,7 +52,7 @@ gennc_transport *gennc_open_transport(const void *communicator, gennc_ranks *ran
     int has_begun, has_ended;
     MPI_Initialized(&has_begun);
     MPI_Finalized(&has_ended);
-    const MPI_Comm given = *(const MPI_Comm *)communicator;
+    MPI_Comm given = *(const MPI_Comm *)communicator;
     if (!has_begun || has_ended || given == MPI_COMM_NULL) return NULL;
     gennc_transport *transport = malloc(sizeof *transport);
     if (!transport) gennc_abort_ranks(&(gennc_transport){given});
@@ -146,7 +146,7 @@ void gennc_reduce(gennc_transport *transport, void *values, int count, gennc_typ
 int gennc_mpi_main(const gennc_model *model, int argc, char **argv) {
     int threading, stopped_by = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
-    const MPI_Comm world = MPI_COMM_WORLD;
+    MPI_Comm world = MPI_COMM_WORLD;
     const int status = gennc_rank_main(model, argc, argv, &world, rank_in(world) == 0, &stopped_by);
     // A launcher ends all ranks when one exits with an error, and the first may still be writing.
     fflush(NULL);

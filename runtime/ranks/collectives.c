@@ -97,7 +97,7 @@ static void begin_together(gennc_sim *sim) {
 
 static gennc_status end_together(gennc_sim *sim, gennc_status status) {
     team *own = team_of(sim);
-    header mine = {TO_END};
+    header mine = {.purpose = TO_END};
     if (status)
         mine = (header){TO_END, status, sim->core->halted != GENNC_OK, sim->core->error.located,
                         .size = sim->sound_steps};
