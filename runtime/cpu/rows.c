@@ -156,8 +156,10 @@ static bool is_divided(const gennc_sim *sim, const gennc_synapses *group) {
 // Ranks share out the counting, except that each sets its own bits in every row. Others' columns
 // stay empty.
 static gennc_status measure_lines(gennc_sim *sim, const gennc_synapses *group, cpu_lines *lines) {
-    const bool by_row = group->wiring == GENNC_BY_ROW, sets_bits = group->storage == GENNC_ROWS_BITS;
-    lines->own = by_row && sets_bits ? (cpu_reach){0, lines->count} : cpu_territory(sim, lines->count);
+    const bool by_row = group->wiring == GENNC_BY_ROW,
+               sets_bits = group->storage == GENNC_ROWS_BITS;
+    lines->own =
+        by_row && sets_bits ? (cpu_reach){0, lines->count} : cpu_territory(sim, lines->count);
     GENNC_TRY(for_lines(sim, lines, count_lines));
     if (by_row && !sets_bits)
         GENNC_TRY(cpu_merge(sim, lines->lines.start + 1, lines->count * sizeof(uint64_t)));

@@ -30,16 +30,19 @@ static void print_calls(Text *out, const char *model, Calls calls) {
 static void print_binding(Text *out, const Program *program, const Call *call, size_t slot) {
     const Binding *binding = &call->bindings.items[slot];
     const Symbol *argument = call->kernel->arguments.items[slot];
-    const bool is_of_source = splits_by_neuron(program) && kernel_reads_at_source(call->kernel, argument);
-    static const char *const kinds[] = {"CONSTANT",  "ADDRESS",    "STRIDE", "LENGTH",
-                                        "RING_MASK", "ROW_STRIDE", "KEY", "FIRST_INSTANCE", "INSTANCES"};
+    const bool is_of_source =
+        splits_by_neuron(program) && kernel_reads_at_source(call->kernel, argument);
+    static const char *const kinds[] = {"CONSTANT", "ADDRESS",        "STRIDE",
+                                        "LENGTH",   "RING_MASK",      "ROW_STRIDE",
+                                        "KEY",      "FIRST_INSTANCE", "INSTANCES"};
     const Number value = binding->value;
     if (binding->kind == BIND_CONSTANT || binding->kind == BIND_KEY)
         text_line(out, "{GENNC_BIND_%s, .value.%c = %s}, // %s", kinds[binding->kind],
                   argument_field(value.type), c_literal(out->arena, value), argument->name);
     else
         text_line(out, "{GENNC_BIND_%s, .index = %u%s%s}, // %s", kinds[binding->kind],
-                  binding->index, argument->written ? ", .is_written = true" : "", is_of_source ? ", .is_of_source = true" : "", argument->name);
+                  binding->index, argument->written ? ", .is_written = true" : "",
+                  is_of_source ? ", .is_of_source = true" : "", argument->name);
 }
 
 static void print_bindings(Text *out, const Program *program) {
@@ -57,8 +60,7 @@ const char *emit_calls(Arena *arena, const Program *program) {
     Text out = begin_file(arena, program, "what each group passes to its kernels");
     text_append(&out, "#include \"gennc/model.h\"\n\n#include <math.h>\n");
     if (program->calls.count > 0) print_calls(&out, program->network.name, program->calls);
-    if (count_bindings(program->calls) > 0)
-        print_bindings(&out, program);
+    if (count_bindings(program->calls) > 0) print_bindings(&out, program);
     return text_string(&out);
 }
 
