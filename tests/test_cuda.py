@@ -154,7 +154,8 @@ def test_every_strategy_is_forced_somewhere(gennc):
     with_matrices = {"bitmask=bits", "bitmask=rows"}
     on_the_cpu |= {"neuron_reduction=tiles", "lanes=batch", "fusion=thread"}
     on_the_cpu |= {"diagonals=runs", "diagonals=flat", "dynamics=deferred", "dynamics=each_step"}
-    assert known == {name for name, _ in FORCED} | on_the_cpu | with_matrices
+    with_ranks = {"split=batch", "split=neuron"}
+    assert known == {name for name, _ in FORCED} | on_the_cpu | with_matrices | with_ranks
 
 
 @forced
