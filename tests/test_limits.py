@@ -49,6 +49,13 @@ def test_limit(gennc, words):
     assert words in gennc("check", gennc.write("m.gdl", BEYOND[words]), status=1).stderr
 
 
+def test_a_loop_with_a_syntax_error_is_not_expanded(gennc):
+    source = CELL + endless("population P[i] : 1 of Cell(x = 1 +);")
+    stderr = gennc("check", gennc.write("m.gdl", source), status=1).stderr
+    assert stderr.count("error: ") == 1
+    assert "limit" not in stderr
+
+
 def test_depth_of_imports(gennc):
     for i in range(66):
         gennc.write(f"{i}.gdl", f'import "{i + 1}.gdl";' if i < 65 else "")

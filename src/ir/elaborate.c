@@ -114,6 +114,7 @@ static bool elaborate_for(Elaborator *elaborator, Scope *outer, const Declaratio
     Scope *scope = scope_create(elaborator->arena, outer);
     if (!declare_counters(elaborator, scope, loop)) return false;
     const size_t errors = elaborator->diagnostics->error_count;
+    const bool has_syntax_error = is_damaged(&elaborator->network->evaluator.damage, loop->span);
     bool again;
     while (holds(elaborator, scope, loop->value, &again)) {
         if (!again) return true;
@@ -122,7 +123,7 @@ static bool elaborate_for(Elaborator *elaborator, Scope *outer, const Declaratio
         if (loop->advance &&
             evaluate(&elaborator->network->evaluator, scope, loop->advance).kind == VALUE_ERROR)
             return false;
-        if (errors != elaborator->diagnostics->error_count) return false;
+        if (has_syntax_error || errors != elaborator->diagnostics->error_count) return false;
     }
     return false;
 }
