@@ -168,3 +168,35 @@ def test_explain_says_what_ruled_out_a_strategy(gennc):
         "deferred": "its matrix is not dense",
         "joined": "its synapses do more than pass on spikes",
     }
+
+
+def test_cohorts_change_no_bit(gennc):
+    source = """
+        model tiny { dt = 1.0; batch_size = 70; }
+        neuron_model Cell {
+            var scalar V = 0.0;
+            sim { V = 0.9 * V + 0.3 * gennrand_uniform() + Isyn; }
+            threshold_condition = V > 1.0;
+            reset { V = 0.0; }
+        }
+        population A : 5 of Cell();
+        population B : 11 of Cell();
+        record B.spikes;
+        const SOME = FixedProbability(prob = 0.5);
+        const WEIGHT = Uniform(min = 0.0, max = 0.2);
+        synapses Dense : A -> B { weight_update = StaticPulse(g = WEIGHT); axonal_delay_steps = 2; }
+        synapses Due : B -> A {
+            connectivity = SOME;
+            weight_update = StaticPulseDendriticDelay(g = WEIGHT, d = Binomial(n = 5, p = 0.5));
+        }
+        synapses Learning : B -> B {
+            connectivity = SOME;
+            weight_update = STDP(tauPlus = 20.0, tauMinus = 20.0, Aplus = 0.01, Aminus = 0.01,
+                                 Wmin = 0.0, Wmax = 0.2, g = WEIGHT);
+        }
+        run { step(100); save(A.V); save(B.V); save(Learning.g); }
+        """
+    one_by_one = gennc.run(source, "--threads=70")
+    assert len(np.unique(one_by_one["B.spikes"]["batch"])) == 70
+    for threads in 1, 3:
+        assert_same_results(gennc.run(source, f"--threads={threads}"), one_by_one)

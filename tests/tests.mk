@@ -20,7 +20,8 @@ tests_unit_unit_tests_SOURCES = \
 	tests/unit/test_support.c \
 	tests/unit/test_tuner.c
 tests_unit_unit_tests_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/runtime
-tests_unit_unit_tests_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS) -pthread -Wno-psabi
+# UNIT_CFLAGS=-march=... tests the vector headers for another processor than the baseline.
+tests_unit_unit_tests_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS) $(UNIT_CFLAGS) -pthread -Wno-psabi
 tests_unit_unit_tests_LDADD = libcompiler.a libcpu.a libcsvreader.a libcore.a \
 	$(CHECK_LIBS) $(JANSSON_LIBS) -lcsv -lm
 

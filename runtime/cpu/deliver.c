@@ -10,14 +10,14 @@ typedef struct {
     const cpu_route *route;
     const gennc_stretch *stretches;
     size_t count;
-    uint32_t part;
+    uint32_t part, batch;
 } cpu_load;
 
 // Loads are collected before any is delivered, so that each can be fetched during those before it.
 typedef struct {
     const gennc_sim *sim;
     const cpu_engine *engine;
-    uint32_t block, part; // the second of the route at hand
+    uint32_t block, part, batch; // the last two of the load at hand
     gennc_work *work;
     size_t load_count, stretch_count;
     cpu_load loads[MOST_LOADS];
@@ -30,12 +30,12 @@ size_t cpu_queue_count(const gennc_sim *sim, const cpu_projection *layout) {
 }
 
 // A kernel fetches ahead for itself, once it has started.
-static void fetch_start(const cpu_load *load, uint32_t batch) {
+static void fetch_start(const cpu_load *load) {
     const cpu_route *route = load->route;
     for (size_t i = 0; i < load->count && i < GENNC_STRETCHES_AHEAD; i++) {
         for (const cpu_stream *stream = route->streams;
              stream < route->streams + route->stream_count; stream++) {
-            const uint64_t first = batch * stream->batch_stride + load->stretches[i].first;
+            const uint64_t first = load->batch * stream->batch_stride + load->stretches[i].first;
             gennc_prefetch(stream->values + first * stream->bytes, load->stretches[i].count,
                            stream->bytes);
         }
@@ -46,17 +46,21 @@ static bool deliver_loads(cpu_round *round) {
     gennc_work *work = round->work;
     const cpu_load *const end = round->loads + round->load_count, *fetched = round->loads;
     round->load_count = round->stretch_count = 0;
-    for (const cpu_load *load = round->loads; load < end; load++) {
+    const uint32_t cohort = work->batch;
+    bool is_sound = true;
+    for (const cpu_load *load = round->loads; load < end && is_sound; load++) {
         for (; fetched < end && fetched <= load + LOADS_AHEAD; fetched++)
-            fetch_start(fetched, work->batch);
+            fetch_start(fetched);
+        work->batch = load->batch;
         work->stretches = load->stretches;
         work->stretch_count = load->count;
         work->begin = 0;
         work->end = load->route->row_count;
         cpu_aim_at_part(work, load->route, load->part);
-        if (!cpu_call_step(round->sim, load->route->call, round->block, work)) return false;
+        is_sound = cpu_call_step(round->sim, load->route->call, round->block, work);
     }
-    return true;
+    work->batch = cohort;
+    return is_sound;
 }
 
 static inline gennc_stretch row_in_part(const cpu_route *route, uint32_t part, uint32_t pre) {
@@ -78,8 +82,8 @@ static inline gennc_stretch row_in_part(const cpu_route *route, uint32_t part, u
 // Makes a load of the stretches from `first` on.
 static bool close_load(cpu_round *round, const cpu_route *route, size_t first) {
     if (round->stretch_count == first) return true;
-    round->loads[round->load_count++] =
-        (cpu_load){route, round->stretches + first, round->stretch_count - first, round->part};
+    round->loads[round->load_count++] = (cpu_load){
+        route, round->stretches + first, round->stretch_count - first, round->part, round->batch};
     return (round->load_count < MOST_LOADS && round->stretch_count < MOST_STRETCHES) ||
            deliver_loads(round);
 }
@@ -95,10 +99,14 @@ static inline bool add_stretch(cpu_round *round, const cpu_route *route, size_t 
     return close_load(round, route, closed);
 }
 
+static const uint32_t *arrivals(const cpu_round *round, const cpu_route *route, uint32_t sender) {
+    return cpu_arrivals(route, round->batch, round->work->tick, sender);
+}
+
 static bool load_arriving_rows(cpu_round *round, const cpu_route *route) {
     size_t first = round->stretch_count;
     for (uint32_t sender = 0; sender < round->engine->sender_count; sender++) {
-        const uint32_t *list = cpu_arrivals(route, round->work, sender);
+        const uint32_t *list = arrivals(round, route, sender);
         for (uint32_t i = 1; i <= list[0]; i++)
             if (!add_stretch(round, route, &first, row_in_part(route, round->part, list[i])))
                 return false;
@@ -108,7 +116,7 @@ static bool load_arriving_rows(cpu_round *round, const cpu_route *route) {
 
 static bool load_all_rows(cpu_round *round, const cpu_route *route) {
     if (route->storage <= GENNC_ROWS_BITS) {
-        round->loads[round->load_count++] = (cpu_load){route, .part = round->part};
+        round->loads[round->load_count++] = (cpu_load){route, .part = round->part, round->batch};
         return round->load_count < MOST_LOADS || deliver_loads(round);
     }
     size_t first = round->stretch_count;
@@ -124,7 +132,7 @@ static bool load_columns(cpu_round *round, const cpu_route *route) {
     size_t first = round->stretch_count;
     for (uint32_t sender = 0; sender < round->engine->sender_count; sender++) {
         if (senders[sender] >= cut[1] || senders[sender + 1] <= cut[0]) continue;
-        const uint32_t *list = cpu_arrivals(route, round->work, sender);
+        const uint32_t *list = arrivals(round, route, sender);
         for (uint32_t i = 1; i <= list[0]; i++) {
             const uint32_t post = list[i];
             const gennc_stretch column =
@@ -139,8 +147,7 @@ static bool load_columns(cpu_round *round, const cpu_route *route) {
 }
 
 static cpu_queue *queues_of(const cpu_round *round, const cpu_projection *layout) {
-    const size_t instance =
-        (size_t)round->block * round->sim->model->batch_size + round->work->batch;
+    const size_t instance = (size_t)round->block * round->sim->model->batch_size + round->batch;
     return layout->queues + instance * (layout->queue_mask + 1);
 }
 
@@ -168,7 +175,8 @@ static bool load_queue(cpu_round *round, const cpu_route *route) {
     cpu_queue *queue =
         &queues_of(round, route->layout)[round->work->tick & route->layout->queue_mask];
     if (queue->count == 0) return true;
-    round->loads[round->load_count++] = (cpu_load){route, queue->items, queue->count, round->block};
+    round->loads[round->load_count++] =
+        (cpu_load){route, queue->items, queue->count, round->block, round->batch};
     queue->count = 0;
     return round->load_count < MOST_LOADS || deliver_loads(round);
 }
@@ -177,14 +185,14 @@ static bool load_due_stretches(cpu_round *round, const cpu_route *route) {
     const cpu_projection *layout = route->layout;
     const uint32_t blocks = round->engine->block_count, senders = round->engine->sender_count;
     for (uint32_t sender = 0; sender < senders; sender++) {
-        const uint32_t *list = cpu_arrivals(route, round->work, sender);
+        const uint32_t *list = arrivals(round, route, sender);
         for (uint32_t i = 1; i <= list[0]; i++)
             gennc_prefetch(layout->segments[(size_t)list[i] * blocks + round->block],
                            layout->queue_mask / 2, sizeof(cpu_segment));
     }
     cpu_queue *queues = queues_of(round, layout);
     for (uint32_t sender = 0; sender < senders; sender++) {
-        const uint32_t *list = cpu_arrivals(route, round->work, sender);
+        const uint32_t *list = arrivals(round, route, sender);
         for (uint32_t i = 1; i <= list[0]; i++) {
             if (enqueue_row(round, layout, queues, list[i])) continue;
             cpu_note_failure(round->sim->engine, (gennc_fault){0}, 0);
@@ -219,7 +227,9 @@ static void add_spill(const gennc_sim *sim, const cpu_spill *spill, uint32_t blo
 static void add_spills(const gennc_sim *sim, uint32_t block, const gennc_work *work) {
     for (const cpu_spill *spill = ((const cpu_engine *)sim->engine)->spills; spill;
          spill = spill->next)
-        if (spill->tick == work->tick) add_spill(sim, spill, block, work->batch);
+        for (uint32_t batch = work->batch; spill->tick == work->tick && batch < work->batch_end;
+             batch++)
+            add_spill(sim, spill, block, batch);
 }
 
 static bool load_part(cpu_round *round, const cpu_route *route) {
@@ -229,18 +239,41 @@ static bool load_part(cpu_round *round, const cpu_route *route) {
                                            : load_all_rows(round, route);
 }
 
+// A bit for each instance of the work's cohort that may have something to deliver. Finding them all
+// at once takes no branch that cannot be predicted.
+static uint64_t busy_instances(const cpu_round *round, const cpu_route *route) {
+    const gennc_work *work = round->work;
+    const uint32_t count = work->batch_end - work->batch;
+    if (route->trigger == GENNC_ON_EVERY_STEP || route->layout->queues)
+        return UINT64_MAX >> (CPU_LARGEST_COHORT - count);
+    uint64_t busy = 0;
+    for (uint32_t sender = 0; sender < round->engine->sender_count; sender++) {
+        const uint32_t *list = cpu_arrivals(route, work->batch, work->tick, sender);
+        for (uint32_t i = 0; i < count; i++)
+            busy |= (uint64_t)(list[i * route->origin->instance_words] > 0) << i;
+    }
+    return busy;
+}
+
+static bool load_route(cpu_round *round, const cpu_route *route) {
+    const cpu_engine *engine = round->engine;
+    for (uint64_t busy = busy_instances(round, route); busy; busy &= busy - 1) {
+        round->batch = round->work->batch + (uint32_t)__builtin_ctzll(busy);
+        for (round->part = cpu_first_part(engine, route, round->block, round->batch);
+             round->part < route->layout->part_count; round->part += engine->block_count)
+            if (!load_part(round, route)) return false;
+    }
+    return true;
+}
+
 bool cpu_deliver(const gennc_sim *sim, uint32_t block, gennc_work *work) {
     const cpu_engine *engine = sim->engine;
     add_spills(sim, block, work);
     cpu_round round;
     begin_round(&round, sim, block, work);
     for (const cpu_route *route = engine->routes; route < engine->routes + engine->route_count;
-         route++) {
-        if (route->storage == GENNC_ROWS_MADE) continue;
-        for (round.part = cpu_first_part(engine, route, block, work->batch);
-             round.part < route->layout->part_count; round.part += engine->block_count)
-            if (!load_part(&round, route)) return false;
-    }
+         route++)
+        if (route->storage != GENNC_ROWS_MADE && !load_route(&round, route)) return false;
     return deliver_loads(&round);
 }
 
@@ -278,7 +311,7 @@ void cpu_foresee(const gennc_sim *sim, const cpu_route *route, uint64_t tick) {
     for (uint32_t block = 0; block < engine->block_count; block++) {
         cpu_round round;
         begin_round(&round, sim, block, &work);
-        for (work.batch = 0; work.batch < sim->model->batch_size; work.batch++) {
+        for (round.batch = 0; round.batch < sim->model->batch_size; round.batch++) {
             cpu_queue *queue = &queues_of(&round, route->layout)[tick & route->layout->queue_mask];
             const size_t count = queue->count;
             if (load_queue(&round, route)) deliver_loads(&round); // such a kernel cannot fault

@@ -15,6 +15,9 @@
 // Slices and tiles start at multiples of this, so random tiles and words of spike bits are whole.
 enum { CPU_GRAIN = 64, CPU_LINE_WORDS = 16, CPU_CHUNK_ROWS = 16, CPU_MOST_STREAMS = 4 };
 
+// A cohort is some batch instances that take each step together. A bit of a word stands for each.
+enum { CPU_LARGEST_COHORT = 64 };
+
 // Memory that is reused, and grows on demand.
 typedef struct {
     void *bytes;
@@ -27,7 +30,7 @@ typedef struct {
     uint32_t *senders;
     // [list][batch][slot][sender]: a count, and that many neurons. Tick k is in slot k & slot_mask.
     uint32_t *spikes;
-    size_t slot_words, list_words;
+    size_t slot_words, instance_words, list_words;
     uint32_t slot_mask;
 } cpu_population;
 
@@ -63,7 +66,7 @@ typedef struct {
     size_t bytes, batch_stride;
 } cpu_stream;
 
-// A range of neurons, such as a row's targets.
+// A range of neurons, such as a row's targets, or of instances.
 typedef struct {
     uint32_t begin, end;
 } cpu_reach;
@@ -149,6 +152,7 @@ typedef struct {
     uint64_t made_capacity; // synapses that are made at once; 0 if no route makes its rows
     uint32_t *workshops;    // where each thread makes them
     uint32_t block_count, sender_count;
+    uint32_t cohort; // instances in one
     uint32_t window; // steps within which no spike reaches another neuron
     double step_cost;
 
@@ -189,9 +193,8 @@ static inline uint32_t cpu_sender_of(const cpu_engine *engine, uint32_t block) {
 
 static inline uint32_t *cpu_spike_list(const cpu_population *population, uint32_t list,
                                        uint32_t batch, uint64_t tick, uint32_t sender) {
-    const size_t slot =
-        (size_t)batch * (population->slot_mask + 1) + (tick & population->slot_mask);
-    return population->spikes + list * population->list_words + slot * population->slot_words +
+    return population->spikes + list * population->list_words + batch * population->instance_words +
+           (tick & population->slot_mask) * population->slot_words +
            cpu_list_offset(population, sender);
 }
 
@@ -349,10 +352,9 @@ static inline void cpu_aim_at_part(gennc_work *work, const cpu_route *route, uin
 }
 
 // Before the first spike could arrive, this wraps round to a slot that is still empty.
-static inline const uint32_t *cpu_arrivals(const cpu_route *route, const gennc_work *work,
+static inline const uint32_t *cpu_arrivals(const cpu_route *route, uint32_t batch, uint64_t tick,
                                            uint32_t sender) {
-    return cpu_spike_list(route->origin, route->list, work->batch, work->tick - 1 - route->delay,
-                          sender);
+    return cpu_spike_list(route->origin, route->list, batch, tick - 1 - route->delay, sender);
 }
 
 // procedural.c
@@ -362,7 +364,7 @@ gennc_status cpu_deliver_made(const cpu_share *share, unsigned threads, const ge
 
 // deliver.c
 size_t cpu_queue_count(const gennc_sim *sim, const cpu_projection *layout);
-// Adds to a block's inputs all that is due in work->tick. False after a failure.
+// Adds to a block's inputs all that is due to a cohort in work->tick. False after a failure.
 bool cpu_deliver(const gennc_sim *sim, uint32_t block, gennc_work *work);
 
 // Works out what waits in a projection's queues, and empties them.
@@ -401,8 +403,8 @@ gennc_status cpu_step(gennc_sim *sim, uint64_t steps);
 
 // record.c
 gennc_status cpu_make_recorders(gennc_sim *sim);
-// An instance's spikes in some steps of one window, which are counted from the clock.
-void cpu_record(const gennc_sim *sim, uint32_t batch, uint64_t first, uint64_t last);
+// Some instances' spikes in some steps of one window, which are counted from the clock.
+void cpu_record(const gennc_sim *sim, cpu_reach instances, uint64_t first, uint64_t last);
 gennc_status cpu_hand_over_spikes(gennc_sim *sim);
 
 // flat_pass.c and row_pass.c. `clock` has the times that kernels read.

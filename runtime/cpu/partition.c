@@ -72,6 +72,21 @@ static unsigned choose_threads(gennc_sim *sim) {
     return engine->by_batch ? 1 : sim->threads;
 }
 
+// A tiny instance would spend its step on calls, and on waiting for its own results.
+static uint32_t cohort_size(const gennc_sim *sim) {
+    enum { FIRST_CACHE = 32768, LISTS_OF_POPULATION = 128 };
+    const gennc_model *model = sim->model;
+    const cpu_engine *engine = sim->engine;
+    if (engine->is_split || engine->block_count > 1) return 1;
+    uint64_t bytes = 1 + (uint64_t)model->population_count * LISTS_OF_POPULATION;
+    for (uint32_t i = 0; i < model->route_count; i++)
+        if (model->routes[i].is_deferred) return 1;
+    for (uint32_t i = 0; i < model->buffer_count; i++)
+        if (model->buffers[i].batches > 1)
+            bytes += sim->buffers[i].elements * gennc_type_bytes(model->buffers[i].type);
+    return (uint32_t)MIN(howmany(FIRST_CACHE, bytes), CPU_LARGEST_COHORT);
+}
+
 // The blocks that get a spare grain take turns, so that many small populations spread evenly.
 static gennc_status cut_slices(gennc_sim *sim, uint32_t blocks) {
     cpu_engine *engine = sim->engine;
@@ -183,6 +198,7 @@ static gennc_status make_spike_lists(gennc_sim *sim) {
         population->slot_words = cpu_list_offset(population, engine->sender_count);
         const size_t slots = (size_t)model->batch_size * (population->slot_mask + 1);
         const size_t lists = slots * model->populations[i].lists;
+        population->instance_words = (population->slot_mask + 1) * population->slot_words;
         population->list_words = slots * population->slot_words;
         population->spikes = cpu_allocate(lists, population->slot_words * sizeof(uint32_t), false);
         if (!population->spikes)
@@ -214,6 +230,7 @@ gennc_status cpu_partition(gennc_sim *sim) {
     survey(sim);
     GENNC_TRY(cut_blocks(sim, choose_threads(sim)));
     cpu_engine *engine = sim->engine;
+    engine->cohort = cohort_size(sim);
     CPU_NEW(sim, engine->workshops,
             2 * engine->made_capacity * (engine->by_batch ? sim->threads : 1), "procedural rows");
     GENNC_TRY(cut_parts(sim));

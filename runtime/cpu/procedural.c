@@ -128,7 +128,7 @@ gennc_status cpu_deliver_made(const cpu_share *share, unsigned threads, const ge
          route++) {
         for (uint32_t sender = 0;
              route->storage == GENNC_ROWS_MADE && sender < engine->sender_count; sender++) {
-            const uint32_t *list = cpu_arrivals(route, work, sender);
+            const uint32_t *list = cpu_arrivals(route, work->batch, work->tick, sender);
             for (uint32_t i = 1; i <= list[0]; i++)
                 GENNC_TRY(order_row(&shop, route, list[i]));
         }

@@ -19,26 +19,33 @@ gennc_status cpu_make_recorders(gennc_sim *sim) {
     return GENNC_OK;
 }
 
-void cpu_record(const gennc_sim *sim, uint32_t batch, uint64_t first, uint64_t last) {
+static void record_step(const gennc_sim *sim, uint32_t index, cpu_reach instances, uint64_t done) {
     const gennc_model *model = sim->model;
     const cpu_engine *engine = sim->engine;
+    const gennc_recording *recording = &model->recordings[index];
+    const cpu_population *state = &engine->populations[recording->population];
+    const size_t words = gennc_spike_words(model->populations[recording->population].size);
+    uint64_t *bits =
+        engine->recorded[index] + (engine->record_count + done) * model->batch_size * words;
+    // A small instance writes to a new line in each step, which another core has cleared.
+    if (engine->record_count + done + STEPS_AHEAD < engine->record_capacity)
+        cpu_fetch_to_write(bits + (STEPS_AHEAD * model->batch_size + instances.begin) * words);
+    for (uint32_t sender = 0; sender < engine->sender_count; sender++) {
+        const uint32_t *spikes =
+            cpu_spike_list(state, recording->list, instances.begin, sim->tick + done, sender);
+        for (uint32_t batch = instances.begin; batch < instances.end;
+             batch++, spikes += state->instance_words)
+            gennc_set_spike_bits(bits + batch * words, spikes + 1, spikes[0]);
+    }
+}
+
+void cpu_record(const gennc_sim *sim, cpu_reach instances, uint64_t first, uint64_t last) {
+    const gennc_model *model = sim->model;
     for (uint32_t index = 0; index < model->recording_count; index++) {
         const gennc_recording *recording = &model->recordings[index];
-        const gennc_population *population = &model->populations[recording->population];
-        if (recording->list >= population->lists) continue;
-        const cpu_population *state = &engine->populations[recording->population];
-        for (uint64_t done = first; done < last; done++) {
-            const uint64_t row = (engine->record_count + done) * model->batch_size + batch;
-            uint64_t *bits = engine->recorded[index] + row * gennc_spike_words(population->size);
-            // A small instance writes to a new line in each step, which another core has cleared.
-            if (engine->record_count + done + STEPS_AHEAD < engine->record_capacity)
-                cpu_fetch_to_write(bits + STEPS_AHEAD * gennc_step_words(model, index));
-            for (uint32_t sender = 0; sender < engine->sender_count; sender++) {
-                const uint32_t *spikes =
-                    cpu_spike_list(state, recording->list, batch, sim->tick + done, sender);
-                gennc_set_spike_bits(bits, spikes + 1, spikes[0]);
-            }
-        }
+        if (recording->list >= model->populations[recording->population].lists) continue;
+        for (uint64_t done = first; done < last; done++)
+            record_step(sim, index, instances, done);
     }
 }
 

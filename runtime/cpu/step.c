@@ -17,6 +17,7 @@ static bool advance_neurons(const gennc_sim *sim, uint32_t block, gennc_work *wo
         work->lists =
             state->spikes ? cpu_spike_list(state, 0, work->batch, work->tick, sender) : NULL;
         work->list_stride = state->list_words;
+        work->lists_apart = state->instance_words;
         if (!cpu_call_step(sim, population->call, block, work)) return false;
     }
     return true;
@@ -42,8 +43,7 @@ static void fetch_lists(const gennc_sim *sim, uint32_t own, uint32_t batch, uint
          route++)
         for (uint32_t sender = 0; route->trigger == GENNC_ON_PRE && sender < engine->sender_count;
              sender++)
-            __builtin_prefetch(
-                cpu_spike_list(route->origin, route->list, batch, tick - 1 - route->delay, sender));
+            __builtin_prefetch(cpu_arrivals(route, batch, tick, sender));
     for (const cpu_population *population = engine->populations;
          population < engine->populations + sim->model->population_count; population++)
         if (population->spikes)
@@ -102,28 +102,28 @@ static uint64_t log_room(const cpu_engine *engine, uint64_t done) {
     return CPU_MOST_BEHIND - (engine->steps_behind + done) % CPU_MOST_BEHIND;
 }
 
-static void run_instance(const cpu_share *share, uint32_t batch, cpu_stint stint) {
+static void run_cohort(const cpu_share *share, cpu_reach cohort, cpu_stint stint) {
     const cpu_engine *engine = share->engine;
     const bool is_whole_step = engine->is_split && stint.synapses && stint.neurons;
-    gennc_work work = {.batch = batch, .batch_end = batch + 1};
+    gennc_work work = {.batch = cohort.begin, .batch_end = cohort.end};
     for (uint64_t first = 0, last; first < stint.steps; first = last) {
         last = first + MIN(MIN(stint.steps - first, engine->window), log_room(engine, first));
         const uint64_t reached = is_whole_step ? run_split_step(share, first, &work)
                                                : run_window(share, stint, first, last, &work);
-        if (engine->by_batch) cpu_record(share->sim, batch, first, reached);
+        if (engine->by_batch) cpu_record(share->sim, cohort, first, reached);
         if (reached < last) return;
         if (engine->by_batch && log_room(engine, last) == CPU_MOST_BEHIND)
-            cpu_catch_up_instance(share->sim, batch, last);
+            cpu_catch_up_instance(share->sim, cohort.begin, last);
         if (engine->in_step && !end_step(share, first, &work)) return;
     }
 }
 
 static void run_share(const cpu_share *share, void *stint) {
-    const uint64_t batch_size = share->sim->model->batch_size;
-    const bool by_batch = share->engine->by_batch;
-    const uint64_t end = by_batch ? cpu_share_end(share, batch_size) : batch_size;
-    for (uint64_t batch = by_batch ? cpu_share_begin(share, batch_size) : 0; batch < end; batch++)
-        run_instance(share, (uint32_t)batch, *(const cpu_stint *)stint);
+    const uint32_t batch_size = share->sim->model->batch_size, cohort = share->engine->cohort;
+    const cpu_share own = share->engine->by_batch ? *share : (cpu_share){.count = 1};
+    const uint32_t end = (uint32_t)cpu_share_end(&own, batch_size);
+    for (uint32_t batch = (uint32_t)cpu_share_begin(&own, batch_size); batch < end; batch += cohort)
+        run_cohort(share, (cpu_reach){batch, MIN(batch + cohort, end)}, *(const cpu_stint *)stint);
 }
 
 static gennc_status deliver_together(gennc_sim *sim, unsigned shares) {
@@ -148,8 +148,7 @@ static gennc_status run_shares(gennc_sim *sim, unsigned shares, uint64_t steps) 
     const uint64_t sound = !status                       ? steps
                            : status == GENNC_ERROR_MODEL ? sim->sound_steps - sim->tick
                                                          : 0;
-    for (uint32_t batch = 0; !engine->by_batch && batch < sim->model->batch_size; batch++)
-        cpu_record(sim, batch, 0, sound);
+    if (!engine->by_batch) cpu_record(sim, (cpu_reach){0, sim->model->batch_size}, 0, sound);
     return status;
 }
 

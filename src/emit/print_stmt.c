@@ -125,14 +125,16 @@ static void print_leave(Printer *printer, const Symbol *label) {
     }
 }
 
-static bool is_worth_skipping(Block block) {
+static bool is_worth_skipping(const Printer *printer, Block block) {
+    if (block_count_effects(block, EFFECT_SPIKE) &&
+        (!printer->expects_spikes || block_count(block, STMT_STORE)))
+        return true;
     unsigned cost = 0;
     EACH (stmt, block) {
         const Block one = {stmt, 1, 0};
         cost += block_cost(one);
         if (cost > COST_WORTH_SKIPPING || block_count(one, STMT_LOOP) ||
-            block_count(one, STMT_DRAW) || block_count_effects(one, EFFECT_FAULT) ||
-            block_count_effects(one, EFFECT_SPIKE))
+            block_count(one, STMT_DRAW) || block_count_effects(one, EFFECT_FAULT))
             return true;
     }
     return false;
@@ -142,7 +144,7 @@ static void print_under(Printer *printer, const char *mask, Block block) {
     if (block.count == 0) return;
     push_mask(printer, mask, NULL);
     // A run of diagonals is loaded whole, and may lie in another thread's memory.
-    const bool is_guarded = is_worth_skipping(block) || printer->kernel->run_length > 0;
+    const bool is_guarded = is_worth_skipping(printer, block) || printer->kernel->run_length > 0;
     if (is_guarded) text_line(printer->out, "if (vmask_any(%s)) {", mask);
     print_block(printer, block);
     if (is_guarded) text_line(printer->out, "}");
@@ -267,7 +269,7 @@ void print_block(Printer *printer, Block block) {
         const Block rest = {stmt + 1, block.count - (size_t)(stmt + 1 - block.items), 0};
         if (mask->label && mask->label == printer->innermost_loop) {
             text_line(printer->out, "if (!vmask_any(%s)) break;", mask->name);
-        } else if (is_worth_skipping(rest)) {
+        } else if (is_worth_skipping(printer, rest)) {
             if (can_close) text_line(printer->out, "}");
             text_line(printer->out, "if (vmask_any(%s)) {", mask->name);
             guards += !can_close;

@@ -33,9 +33,10 @@ struct Printer {
 
     Map taken_names;
     LaneForm forms[COORDINATE_COUNT];
-    Mask *mask;        // NULL for one element at a time
-    bool expects_runs; // of consecutive places, among those that lanes work out
-    bool is_in_band;   // of dense rows, whose sums by target are kept in registers
+    Mask *mask;          // NULL for one element at a time
+    bool expects_runs;   // of consecutive places, among those that lanes work out
+    bool expects_spikes; // too often for a branch to be predicted
+    bool is_in_band;     // of dense rows, whose sums by target are kept in registers
     const Symbol *innermost_loop;
     Map jumped_to;
 };

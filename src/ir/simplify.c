@@ -16,6 +16,29 @@ static bool is_dead(const Stmt *stmt) {
     }
 }
 
+// Whether it tests for a limit that the statement before it has clamped its value below.
+static bool is_needless_check(const Stmt *before, const Stmt *stmt) {
+    if (before->kind != STMT_DECLARE || stmt->kind != STMT_IF || stmt->otherwise.count > 0)
+        return false;
+    const Expr *value = before->operands.items[0], *test = stmt->operands.items[0];
+    if (value->function != function_named("min") || value->type != TYPE_U32 ||
+        test->op != OP_GREATER_EQUAL || test->operands[0]->kind != EXPR_SYMBOL ||
+        test->operands[0]->symbol != before->symbol)
+        return false;
+    const Expr *most = value->operands[1], *limit = test->operands[1];
+    return most->kind == EXPR_CONSTANT && limit->kind == EXPR_CONSTANT &&
+           most->constant.integer < limit->constant.integer;
+}
+
+static void drop_needless_checks(Block block) {
+    for (size_t i = 0; i < block.count; i++) {
+        if (i > 0 && is_needless_check(block.items[i - 1], block.items[i]))
+            block.items[i]->body = (Block){0};
+        drop_needless_checks(block.items[i]->body);
+        drop_needless_checks(block.items[i]->otherwise);
+    }
+}
+
 // Going backwards, a chain of dead statements falls in one sweep.
 static bool sweep(Block *block) {
     bool changed = false;
@@ -38,6 +61,7 @@ static bool sweep(Block *block) {
 
 static void remove_dead_code(Call *call) {
     Kernel *kernel = call->kernel;
+    drop_needless_checks(kernel->body);
     block_visit_exprs(kernel->body, count_read, &(int){1});
     while (sweep(&kernel->body)) {
     }

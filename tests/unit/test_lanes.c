@@ -186,7 +186,7 @@ START_TEST(scatters_and_appends_go_in_lane_order) {
             count++;
         }
         REQUIRE_SAME(appended, count);
-        REQUIRE_SAME(list[count], 0);
+        REQUIRE_SAME(list[LANES + 1], 0);
         for (int i = 0; i < 3; i++)
             REQUIRE_SAME(sums[i], expected[i]);
     }

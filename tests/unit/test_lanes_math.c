@@ -44,6 +44,18 @@ DEFINE_BETWEEN(f64)
     CHECK_ANYWHERE(f64, bound, vf64_##name(x, y), name##l(x, y))
 #define BETWEEN(T, low, high) T##_between(&seed, low, high)
 
+// Threads cut a list into vectors in different places.
+START_TEST(exp_of_a_lane_does_not_depend_on_the_others) {
+    u64 seed = 1;
+    REPEAT(ROUNDS) {
+        const vf32 alone = BETWEEN(f32, -88, 88);
+        vf32 mixed = alone;
+        mixed[1] = repeat % 2 ? NAN : -INFINITY;
+        REQUIRE_SAME(vf32_exp(mixed)[0], vf32_exp(alone)[0]);
+    }
+}
+END_TEST
+
 START_TEST(exp_is_accurate) {
     u64 seed = 1;
     CHECK_UNARY(exp, 2);
@@ -156,6 +168,7 @@ END_TEST
 Suite *lanes_math_suite(void) {
     TCase *tests = tcase_create("lanes_math");
     tcase_add_test(tests, exp_is_accurate);
+    tcase_add_test(tests, exp_of_a_lane_does_not_depend_on_the_others);
     tcase_add_test(tests, log_is_accurate);
     tcase_add_test(tests, pow_is_accurate);
     tcase_add_test(tests, pow_is_exact_where_it_can_be);

@@ -35,13 +35,13 @@ static inline __attribute__((always_inline)) void gennc_prefetch(const void *fir
 typedef struct {
     uint64_t step, tick;
     uint64_t steps_taken; // the same as the tick, except in a pass, whose tick counts its calls
-    uint32_t batch, batch_end; // only a pass takes several instances
+    uint32_t batch, batch_end; // passes and neurons take several instances
     size_t begin, end;         // elements; where code draws, `begin` is a multiple of 64
     gennc_fault fault;
 
     // Neurons list their spikes and events: a count, and then that many neurons.
     uint32_t *lists;
-    size_t list_stride;
+    size_t list_stride, lists_apart; // to the next kind of list, and to the next instance's
 
     // Delivery. A sparse synapse reaches first_post plus its target; a dense stretch starts there.
     // A sweep over dense rows gets none, but the rows from `begin` to `end`.
@@ -71,8 +71,8 @@ typedef struct {
     uint32_t *others, *entries, *cursors;
 } gennc_work;
 
-static inline uint32_t *gennc_list_of(const gennc_work *work, unsigned list) {
-    return work->lists + list * work->list_stride;
+static inline uint32_t *gennc_list_of(const gennc_work *work, unsigned list, uint32_t batch) {
+    return work->lists + list * work->list_stride + (batch - work->batch) * work->lists_apart;
 }
 
 static inline gennc_arg *gennc_partials_of(const gennc_work *work, uint32_t batch) {

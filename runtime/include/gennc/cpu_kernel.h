@@ -17,6 +17,12 @@
         for (; is_rest ? at < (end) : at + LANES <= (end); at += LANES)
 #define LIVE_LANES(count) (is_rest ? vmask_first(count) : vmask_splat(true))
 
+// Runs once, with `name` as the condition's value. The compiler makes a copy for each.
+#define COMPILED_FOR_EACH_CASE(name, condition)                                                    \
+    GENNC_PRAGMA(GCC unroll 2)                                                                     \
+    for (int name = 0, actual_ = (condition); name < 2; name++)                                    \
+        if (name == actual_)
+
 GENNC_INLINE int first_lane(vmask lanes) {
     return __builtin_ctz(vmask_bits(lanes));
 }

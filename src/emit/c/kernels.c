@@ -136,6 +136,11 @@ void print_element_loop(Printer *printer) {
     text_line(printer->out, "}");
 }
 
+void open_batch_loop(Printer *printer) {
+    text_line(printer->out,
+              "for (uint32_t batch = work->batch; batch < work->batch_end; batch++) {");
+}
+
 void read_coordinate(Printer *printer, Coordinate coordinate, const char *value) {
     if (!kernel_uses(printer->kernel, coordinate)) return;
     const Symbol *symbol = printer->kernel->coordinates[coordinate];
@@ -144,17 +149,20 @@ void read_coordinate(Printer *printer, Coordinate coordinate, const char *value)
               symbol->name, value);
 }
 
-static void print_neurons(Printer *printer) {
+static void print_neurons(Printer *printer, bool is_batched) {
+    Text *out = printer->out;
     const unsigned lists = kernel_list_count(printer->kernel);
+    if (is_batched) open_batch_loop(printer);
+    const char *batch = is_batched ? "batch" : "work->batch";
     for (unsigned list = 0; list < lists; list++) {
         const char *name = list_name(printer, list);
-        text_line(printer->out, "uint32_t *const %s = gennc_list_of(work, %u) + 1, %s_count = 0;",
-                  name, list, name);
+        text_line(out, "uint32_t *const %s = gennc_list_of(work, %u, %s) + 1, %s_count = 0;", name,
+                  list, batch, name);
     }
     print_element_loop(printer);
     for (unsigned list = 0; list < lists; list++)
-        text_line(printer->out, "*gennc_list_of(work, %u) = %s_count;", list,
-                  list_name(printer, list));
+        text_line(out, "%s[-1] = %s_count;", list_name(printer, list), list_name(printer, list));
+    if (is_batched) text_line(out, "}");
 }
 
 static void print_initialiser(Printer *printer) {
@@ -172,10 +180,20 @@ static void print_initialiser(Printer *printer) {
     text_line(printer->out, "}");
 }
 
+static void note_unchecked_loop(void *found, Stmt *stmt) {
+    *(bool *)found |= stmt->kind == STMT_LOOP &&
+                      block_count_effects(stmt->body, EFFECT_ADD_SYNAPSE) > 0 &&
+                      block_count_effects(stmt->body, EFFECT_FAULT) == 0;
+}
+
 static void print_wiring(Printer *printer) {
     Text *out = printer->out;
     const bool has_lanes = printer->mask;
-    text_line(out, "const bool is_filling = work->others != NULL;");
+    // Targets that need no check need not be worked out in order to be counted.
+    bool counts_apart = false;
+    block_visit(printer->kernel->body, note_unchecked_loop, &counts_apart);
+    text_line(out, counts_apart ? "COMPILED_FOR_EACH_CASE(is_filling, work->others != NULL) {"
+                                : "const bool is_filling = work->others != NULL;");
     read_coordinate(printer, COORDINATE_FIRST_POST, "work->first_post");
     read_coordinate(printer, COORDINATE_POST_COUNT, "work->post_count");
     text_line(out, "for (size_t at = begin; at < end; at%s) {", has_lanes ? " += LANES" : "++");
@@ -188,6 +206,7 @@ static void print_wiring(Printer *printer) {
     text_line(out, has_lanes ? "store_u32(work->cursors + at, cursor, live);"
                              : "work->cursors[at] = cursor;");
     text_line(out, "}");
+    if (counts_apart) text_line(out, "}");
 }
 
 static bool is_vector(const Kernel *kernel) {
@@ -213,6 +232,8 @@ static void choose_forms(Printer *printer) {
 static void print_kernel(Text *out, const Program *program, const Kernel *kernel) {
     Printer printer = printer_create(out, kernel, print_effect);
     choose_forms(&printer);
+    // Networks in batches are mostly trained ones, which fire often in their long steps.
+    printer.expects_spikes = program->network.batch_size > 1 && program->network.dt >= 1;
     if (is_vector(kernel)) printer_use_lanes(&printer, "live");
 
     print_kernel_comment(&printer);
@@ -222,11 +243,13 @@ static void print_kernel(Text *out, const Program *program, const Kernel *kernel
     read_coordinate(&printer, COORDINATE_TICK, "work->tick");
     read_coordinate(&printer, COORDINATE_STEPS, "work->steps_taken");
     read_coordinate(&printer, COORDINATE_PART, "work->part");
-    if (kernel->kind != KERNEL_UPDATE) read_coordinate(&printer, COORDINATE_BATCH, "work->batch");
+    const bool takes_cohort = kernel->kind == KERNEL_NEURONS && program->network.batch_size > 1;
+    if (kernel->kind != KERNEL_UPDATE && !takes_cohort)
+        read_coordinate(&printer, COORDINATE_BATCH, "work->batch");
     if (kernel->kind != KERNEL_DELIVER)
         text_line(out, "const size_t begin = work->begin, end = work->end;");
     switch (kernel->kind) {
-    case KERNEL_NEURONS: print_neurons(&printer); break;
+    case KERNEL_NEURONS: print_neurons(&printer, takes_cohort); break;
     case KERNEL_DELIVER: print_delivery(&printer, program); break;
     case KERNEL_UPDATE: print_update(&printer); break;
     case KERNEL_WIRING: print_wiring(&printer); break;

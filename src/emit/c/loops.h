@@ -14,6 +14,7 @@ bool is_short(const Kernel *kernel);
 void open_vector_loop(Printer *printer, const char *at, const char *first, const char *present);
 void open_element_loop(Printer *printer, const char *present);
 void print_element_loop(Printer *printer);
+void open_batch_loop(Printer *printer);
 // Such words are drawn for 64 elements at once, so the loop over those must be the innermost.
 bool draws_site_words(const Kernel *kernel);
 

@@ -123,8 +123,7 @@ void print_update(Printer *printer) {
         print_columns(printer);
         return;
     }
-    text_line(printer->out,
-              "for (uint32_t batch = work->batch; batch < work->batch_end; batch++) {");
+    open_batch_loop(printer);
     start_reductions(printer, true);
     print_element_loop(printer);
     finish_instances(printer);

@@ -40,6 +40,22 @@ GENNC_INLINE vf32 vf32_exp(vf32 x) {
     vf32 slope = vf32_madd(r, vf32_splat(0.5000049f), vf32_splat(1.00001466f));
     return vf32_scale(vf32_madd(root * r, slope, root), n);
 }
+#elif LANES == 8
+// The same with eight roots and a cubic. Where the result is a normal number, its exponent can
+// simply be added.
+GENNC_INLINE vf32 vf32_exp(vf32 x) {
+    const vf32 roots = {1,           1.09050775f, 1.18920708f, 1.29683959f,
+                        1.41421354f, 1.54221082f, 1.68179286f, 1.8340081f};
+    const bool is_normal = vmask_bits(vf32_lt(vf32_fabs(x), vf32_splat(87))) == GENNC_ALL_LANES;
+    if (__builtin_expect(!is_normal, 0)) x = vf32_within(x, vf32_splat(110));
+    vf32 index = vf32_madd(x, vf32_splat(1.44269504f), vf32_splat(0x1.8p20f));
+    vf32 n = index - 0x1.8p20f, r = vf32_less_ln2_times(x, n);
+    vf32 root = (vf32)vu32_permute((vu32)roots, (vu32)index);
+    vf32 bend = vf32_madd(r, vf32_splat(0.16667968f), vf32_splat(0.50006473f));
+    vf32 mantissa = vf32_madd(root, vf32_madd(bend, r * r, r), root);
+    if (__builtin_expect(!is_normal, 0)) return vf32_times_two_to(mantissa, vf32_floor(n));
+    return (vf32)((vu32)mantissa + ((vu32)index >> 3 << 23));
+}
 #else
 GENNC_INLINE vf32 vf32_exp(vf32 x) {
     return vf32_exact_exp(x);

@@ -27,6 +27,36 @@
 #define GENNC_KNOWN_FULL(m) __builtin_expect(vmask_bits(m) == GENNC_ALL_LANES, 1)
 #endif
 
+#if LANES == 8 && !GENNC_AVX512
+// The end of a loop has only its first lanes. AVX2's masked store is slower than this on AMD's
+// cores.
+GENNC_INLINE void store_some(u32 *p, vu32 x, vmask m) {
+    unsigned lanes = vmask_bits(m);
+    if (lanes & (lanes + 1)) {
+        GENNC_EACH_LANE(lane, m) p[lane] = x[lane];
+        return;
+    }
+    const union {
+        vu32 whole;
+        u32 __attribute__((vector_size(16))) half[2];
+    } halves = {x};
+    __auto_type rest = halves.half[0];
+    if (lanes & 8) {
+        GENNC_AT(u32, 4, p) = rest;
+        rest = halves.half[1];
+        p += 4;
+        lanes >>= 4;
+    }
+    GENNC_UNROLL
+    for (unsigned lane = 0; lane < 3; lane++)
+        if (lanes >> lane & 1) p[lane] = rest[lane];
+}
+#else
+GENNC_INLINE void store_some(u32 *p, vu32 x, vmask m) {
+    GENNC_STORE_NARROW(u32, "vmovups", p, x, m);
+}
+#endif
+
 #define GENNC_NARROW_ACCESS(T)                                                                     \
     GENNC_INLINE v##T load_##T(const T *p) {                                                       \
         return GENNC_AT(T, LANES, p);                                                              \
@@ -35,7 +65,7 @@
         if (GENNC_KNOWN_FULL(m))                                                                   \
             GENNC_AT(T, LANES, p) = x;                                                             \
         else                                                                                       \
-            GENNC_STORE_NARROW(T, "vmovups", p, x, m);                                             \
+            store_some((u32 *)p, (vu32)x, m);                                                      \
     }
 GENNC_NARROW_ACCESS(f32)
 GENNC_NARROW_ACCESS(i32)
@@ -182,7 +212,16 @@ GENNC_INLINE u32 append_lanes(u32 *list, u32 count, u32 first, vmask m) {
     GENNC_AT(u32, LANES, list + count) = packed;
     return count + __builtin_popcount(m);
 #else
-    GENNC_EACH_LANE(lane, m) list[count++] = first + lane;
+    static const u32 packed[16][4] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
+                                      {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
+                                      {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    enum { FEW = LANES < 4 ? LANES : 4 };
+    GENNC_UNROLL
+    for (unsigned lane = 0; lane < LANES; lane += FEW) {
+        const unsigned bits = vmask_bits(m) >> lane & 15;
+        GENNC_AT(u32, FEW, list + count) = GENNC_AT(u32, FEW, packed[bits]) + (first + lane);
+        count += 0x4332322132212110 >> 4 * bits & 15; // their number; x86-64 may lack popcnt
+    }
     return count;
 #endif
 }

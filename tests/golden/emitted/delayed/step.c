@@ -46,7 +46,7 @@ static void step_Cell(const gennc_arg *args, gennc_work *work) {
     const float mean_ = 0.0f;
     const uint64_t tick = work->tick;
     const size_t begin = work->begin, end = work->end;
-    uint32_t *const spikes = gennc_list_of(work, 0) + 1, spikes_count = 0;
+    uint32_t *const spikes = gennc_list_of(work, 0, work->batch) + 1, spikes_count = 0;
     DECLARE_WORD_TILE(word_tile);
     FOR_WHOLE_VECTORS_FIRST(element, begin, end) {
         const vmask live = LIVE_LANES(end - element);
@@ -75,7 +75,7 @@ static void step_Cell(const gennc_arg *args, gennc_work *work) {
         store_f32(inSyn_data_ + element, inSyn_, live);
         store_f32(V_data_ + element, V_, live);
     }
-    *gennc_list_of(work, 0) = spikes_count;
+    spikes[-1] = spikes_count;
 }
 
 gennc_kernel *const delayed_step_code[] = {

@@ -33,26 +33,25 @@ static void step_Readout(const gennc_arg *args, gennc_work *work) {
     float *const inSyn_data_ = (float *)args[1].pointer;
     float *const V_data_ = (float *)args[2].pointer;
     const float *const P_data_ = (const float *)args[3].pointer;
-    const uint32_t batch = work->batch;
     const size_t begin = work->begin, end = work->end;
-    uint32_t *const spikes = gennc_list_of(work, 0) + 1, spikes_count = 0;
-    FOR_WHOLE_VECTORS_FIRST(element, begin, end) {
-        const vmask live = LIVE_LANES(end - element);
-        vf32 inSyn_ = load_f32(inSyn_data_ + (uint64_t)batch * inSyn_stride_ + element);
-        vf32 V_ = load_f32(V_data_ + (uint64_t)batch * 10ul + element);
-        const vf32 P_ = load_f32(P_data_ + (uint64_t)batch * 10ul + element);
-        vf32 Isyn_ = vf32_splat(0.0f);
-        Isyn_ = Isyn_ + inSyn_;
-        inSyn_ = vf32_splat(0.0f);
-        V_ = V_ + Isyn_;
-        vmask then_ = live & vf32_gt(P_, vf32_splat(0.5f));
-        if (vmask_any(then_)) {
+    for (uint32_t batch = work->batch; batch < work->batch_end; batch++) {
+        uint32_t *const spikes = gennc_list_of(work, 0, batch) + 1, spikes_count = 0;
+        FOR_WHOLE_VECTORS_FIRST(element, begin, end) {
+            const vmask live = LIVE_LANES(end - element);
+            vf32 inSyn_ = load_f32(inSyn_data_ + (uint64_t)batch * inSyn_stride_ + element);
+            vf32 V_ = load_f32(V_data_ + (uint64_t)batch * 10ul + element);
+            const vf32 P_ = load_f32(P_data_ + (uint64_t)batch * 10ul + element);
+            vf32 Isyn_ = vf32_splat(0.0f);
+            Isyn_ = Isyn_ + inSyn_;
+            inSyn_ = vf32_splat(0.0f);
+            V_ = V_ + Isyn_;
+            vmask then_ = live & vf32_gt(P_, vf32_splat(0.5f));
             spikes_count = append_lanes(spikes, spikes_count, (uint32_t)element, then_);
+            store_f32(inSyn_data_ + (uint64_t)batch * inSyn_stride_ + element, inSyn_, live);
+            store_f32(V_data_ + (uint64_t)batch * 10ul + element, V_, live);
         }
-        store_f32(inSyn_data_ + (uint64_t)batch * inSyn_stride_ + element, inSyn_, live);
-        store_f32(V_data_ + (uint64_t)batch * 10ul + element, V_, live);
+        spikes[-1] = spikes_count;
     }
-    *gennc_list_of(work, 0) = spikes_count;
 }
 
 // For Soft, pass 1.
