@@ -105,8 +105,11 @@ static void write_product_rules(Text *out, const Package *package) {
 }
 
 static const char c_rules[] =
+    "\n# Otherwise GCC copies vectors of doubles in pieces, and each load of one must wait.\n"
+    "MOVES = $(shell $(CC) -mmove-max=256 -E -xc /dev/null >/dev/null 2>&1 && echo "
+    "-mmove-max=256)\n"
     "\nmodel-obj/step.o model-obj/init.o: model-obj/%.o: model-src/%.c $(INPUTS)\n"
-    "\t$(COMPILE) -march=$(ARCH) -c $< -o $@\n";
+    "\t$(COMPILE) -march=$(ARCH) $(MOVES) -c $< -o $@\n";
 
 static const char cuda_rules[] =
     "\nmodel-obj/%.o: model-src/%.cu $(INPUTS)\n"
