@@ -32,6 +32,7 @@ size_t cpu_queue_count(const gennc_sim *sim, const cpu_projection *layout) {
 // A kernel fetches ahead for itself, once it has started.
 static void fetch_start(const cpu_load *load) {
     const cpu_route *route = load->route;
+    if (route->stream_count == 0) return;
     for (size_t i = 0; i < load->count && i < GENNC_STRETCHES_AHEAD; i++) {
         for (const cpu_stream *stream = route->streams;
              stream < route->streams + route->stream_count; stream++) {

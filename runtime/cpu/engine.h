@@ -95,7 +95,8 @@ typedef struct {
     gennc_trigger trigger;
     gennc_storage storage;
     uint32_t group, list, delay, row_count, row_length, stream_count;
-    uint32_t stride; // between padded rows, or the number of diagonals
+    uint32_t stride;   // between padded rows, or the number of diagonals
+    uint64_t mean_row; // its synapses
     int32_t call;
     cpu_stream streams[CPU_MOST_STREAMS];
 } cpu_route;

@@ -57,14 +57,12 @@ static void list_streams(const gennc_sim *sim, cpu_route *route) {
     }
 }
 
-// Then fetching ahead costs more than it saves.
-static bool stays_in_cache(const gennc_sim *sim, const gennc_route *plan) {
-    enum { FEW_SYNAPSES = 4096 };
+static uint64_t synapses_of(const gennc_sim *sim, const gennc_route *plan) {
     const gennc_projection *projection = &sim->model->projections[plan->projection];
     uint64_t synapses = 0;
     for (uint32_t i = 0; i < projection->member_count; i++)
         synapses += gennc_likely_synapses(sim, projection->members[i]);
-    return synapses < FEW_SYNAPSES;
+    return synapses;
 }
 
 cpu_route cpu_route_of(const gennc_sim *sim, const gennc_route *plan) {
@@ -80,7 +78,11 @@ cpu_route cpu_route_of(const gennc_sim *sim, const gennc_route *plan) {
     route.list = plan->list;
     route.delay = plan->delay;
     route.call = plan->call;
-    if (!stays_in_cache(sim, plan)) list_streams(sim, &route);
+    // For a few synapses, fetching ahead costs more than it saves.
+    enum { FEW_SYNAPSES = 4096 };
+    const uint64_t synapses = synapses_of(sim, plan);
+    route.mean_row = synapses / route.row_count;
+    if (synapses >= FEW_SYNAPSES) list_streams(sim, &route);
     return route;
 }
 

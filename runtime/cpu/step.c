@@ -152,11 +152,27 @@ static gennc_status run_shares(gennc_sim *sim, unsigned shares, uint64_t steps) 
     return status;
 }
 
+// Trials in a quiet spell say nothing of a volley, but that can be seen coming.
+static bool is_volley(const gennc_sim *sim, uint64_t steps) {
+    enum { MANY_EVENTS = 500000 };
+    const cpu_engine *engine = sim->engine;
+    const uint64_t end = sim->tick + MIN(steps, engine->window);
+    uint64_t events = 0;
+    for (const cpu_route *route = engine->routes; route < engine->routes + engine->route_count;
+         route++)
+        for (uint64_t tick = sim->tick; route->trigger == GENNC_ON_PRE && tick < end; tick++)
+            for (uint32_t sender = 0; sender < engine->sender_count; sender++)
+                events += *cpu_arrivals(route, 0, tick, sender) * route->mean_row;
+    return events * sim->model->batch_size > MANY_EVENTS;
+}
+
 static gennc_status run_stint(gennc_sim *sim, uint64_t steps) {
     cpu_engine *engine = sim->engine;
     if (sim->threads == 1 || engine->threads_are_fixed) return run_shares(sim, sim->threads, steps);
-    if (cpu_threads_for(engine, engine->step_cost * (double)steps) == 1)
-        return run_shares(sim, 1, steps);
+    const bool is_short = cpu_threads_for(engine, engine->step_cost * (double)steps) == 1;
+    if ((is_short || engine->tuner.threads < sim->threads) && is_volley(sim, steps))
+        return run_shares(sim, sim->threads, steps);
+    if (is_short) return run_shares(sim, 1, steps);
     const bool is_timed = engine->tuner.phase != TUNER_RESTING;
     const double began = is_timed ? gennc_seconds_now() : 0;
     const gennc_status status = run_shares(sim, engine->tuner.threads, steps);

@@ -1,5 +1,5 @@
-// Dense rows, a band of them at a time. Lanes keep to the same targets while they go down the band,
-// so what they read of those neurons, and what they add to them, stays in registers.
+// Dense rows or bitmasks, a band at a time. Lanes keep to the same targets while they go down the
+// band, so what they read of those neurons, and what they add to them, stays in registers.
 #include "emit/c/loops.h"
 
 #include <string.h>
@@ -29,7 +29,7 @@ static void survey(void *context, Stmt *stmt) {
 
 static Band survey_band(Printer *printer) {
     const Kernel *kernel = printer->kernel;
-    Band band = {printer, .fits = printer->mask && kernel->storage == ROWS_DENSE &&
+    Band band = {printer, .fits = printer->mask && kernel->storage <= ROWS_BITS &&
                                   !kernel->by_column && !draws_site_words(kernel)};
     if (band.fits) block_visit(kernel->body, survey, &band);
     return band;
@@ -43,7 +43,8 @@ Running band_total(Printer *printer, const Stmt *stmt) {
     const Expr *place = stmt->operands.items[0];
     return (Running){
         arena_format(printer->arena, "%stotal", symbol_name(printer, place->operands[0]->symbol)),
-        stmt->fold, place->type, .is_column = !printer->mask->outer};
+        stmt->fold, place->type,
+        .is_column = !printer->mask->outer && printer->kernel->storage == ROWS_DENSE};
 }
 
 // Going down a band defeats the processor's own guesses. A step more likely finds its rows in the
@@ -78,10 +79,15 @@ void print_bands(Printer *printer) {
     EACH (sum, sums)
         start_running_from(printer, band_total(printer, *sum), (*sum)->operands.items[0]);
 
+    const bool has_bits = printer->kernel->storage == ROWS_BITS;
+    const char *pre = is_sweep ? "(uint32_t)row" : "work->stretches[row].neuron";
+    if (has_bits) text_line(out, "const vmask targets = live;");
     text_line(out, "for (size_t row = top; row < bottom; row++) {");
+    if (has_bits)
+        text_line(out, "const vmask live = targets & load_bits(gennc_bits_of(work, %s), post);",
+                  pre);
     const char *start = is_sweep ? "row * spacing" : "work->stretches[row].first - first_post";
-    read_coordinate(printer, COORDINATE_PRE,
-                    is_sweep ? "(uint32_t)row" : "work->stretches[row].neuron");
+    read_coordinate(printer, COORDINATE_PRE, pre);
     read_coordinate(printer, COORDINATE_ROW_START,
                     arena_format(printer->arena, "%s + first_post", start));
     read_coordinate(printer, COORDINATE_ELEMENT, arena_format(printer->arena, "%s + post", start));

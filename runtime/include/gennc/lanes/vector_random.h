@@ -15,14 +15,21 @@ GENNC_INLINE void gennc_site_words(u32 words[64], u64 key, u32 batch, u64 tick, 
     gennc_keying source = gennc_keying_at(key, batch, tick);
     ru64 high = ru64_splat(first / 4 >> 32), ticks = ru64_splat(source.tick);
     ru64 index = ru64_splat(GENNC_SITE_BIT | site);
-    for (int i = 0; i < 16; i += 2 * GENNC_PART_LANES) {
-        ru64 low = 2 * ru64_iota(0) + (first / 4 + i);
-        ru64_block pair[2] = {{{low, high, ticks, index}}, {{low + 1, high, ticks, index}}};
-        ru64_generate(source, pair, 2);
+    // Each pair of registers has the even blocks and the odd ones.
+    enum { PAIR = 2 * GENNC_PART_LANES, PAIRS = GENNC_AVX2 ? 16 / PAIR : 1 };
+    for (int done = 0; done < 16; done += PAIRS * PAIR) {
+        ru64_block blocks[2 * PAIRS];
         GENNC_UNROLL
-        for (int n = 0; n < 4; n++)
-            GENNC_AT(u64, GENNC_PART_LANES, words + 16 * n + i) =
-                ru64_interleave(pair[0].word[n], pair[1].word[n]);
+        for (int i = 0; i < 2 * PAIRS; i++)
+            blocks[i] = (ru64_block){
+                {2 * ru64_iota(0) + (first / 4 + done + i / 2 * PAIR + i % 2), high, ticks, index}};
+        ru64_generate(source, blocks, 2 * PAIRS);
+        GENNC_UNROLL
+        for (int i = 0; i < 4 * PAIRS; i++) {
+            const int pair = i / 4, n = i % 4;
+            GENNC_AT(u64, GENNC_PART_LANES, words + 16 * n + done + pair * PAIR) =
+                ru64_interleave(blocks[2 * pair].word[n], blocks[2 * pair + 1].word[n]);
+        }
     }
 }
 
