@@ -245,7 +245,9 @@ static bool load_part(cpu_round *round, const cpu_route *route) {
 static uint64_t busy_instances(const cpu_round *round, const cpu_route *route) {
     const gennc_work *work = round->work;
     const uint32_t count = work->batch_end - work->batch;
-    if (route->trigger == GENNC_ON_EVERY_STEP || route->layout->queues)
+    // Columns do not make blocks wait, so another may still be writing its list.
+    const bool is_unsure = route->trigger == GENNC_ON_POST && round->engine->block_count > 1;
+    if (route->trigger == GENNC_ON_EVERY_STEP || route->layout->queues || is_unsure)
         return UINT64_MAX >> (CPU_LARGEST_COHORT - count);
     uint64_t busy = 0;
     for (uint32_t sender = 0; sender < round->engine->sender_count; sender++) {
