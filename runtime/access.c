@@ -174,6 +174,9 @@ gennc_status gennc_get_range(gennc_sim *sim, const char *name, gennc_type type, 
 }
 
 gennc_status gennc_resize(gennc_sim *sim, uint32_t buffer, uint64_t elements) {
+    // A checkpoint resizes arrays while their first values are still there.
+    free(sim->buffers[buffer].initial);
+    sim->buffers[buffer].initial = NULL;
     sim->buffers[buffer].elements = elements;
     const gennc_status status = sim->model->backend->resize(sim, buffer);
     if (!status) return GENNC_OK;

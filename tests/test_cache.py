@@ -21,6 +21,7 @@ run { step(STEPS); print(P.n); for (int i = 0; i < LINES; i++) printf("%d\\n", i
 """
 # Notes what it is asked to make, and first runs any script of that name.
 COMPILER = """#!/bin/sh
+case " $* " in *" -E "*) exec cc "$@" ;; esac
 for made; do :; done
 made=$(basename "$made")
 echo "$made" >>"$WORKSPACE/made"

@@ -1,4 +1,4 @@
-"""Deferred dynamics and runs of diagonals give the plain schedule's bits, and say when they cannot."""
+"""Deferral, runs of diagonals and cohorts change no bit, and `explain` says what rules one out."""
 
 import re
 

@@ -285,8 +285,8 @@ void *cpu_allocate_inputs(const gennc_sim *sim);
 enum { CPU_GAP_BYTES = 2048 };
 gennc_status cpu_spread_variables(gennc_sim *sim);
 // Before a buffer's `memory` is read, and after it is written.
-void cpu_gather_spread(const gennc_sim *sim, uint32_t buffer);
-void cpu_renew_spread(const gennc_sim *sim, uint32_t buffer);
+void cpu_gather_spread(const gennc_sim *sim, uint32_t index);
+void cpu_renew_spread(const gennc_sim *sim, uint32_t index);
 
 // Where neuron 0 would be, for the block.
 static inline char *cpu_spread_address(const cpu_buffer *buffer, uint32_t block) {

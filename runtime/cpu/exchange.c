@@ -2,6 +2,7 @@
 // values that synapses read at their sources; and whatever a pass needs, or has summed.
 #include "territory.h"
 
+#include <assert.h>
 #include <string.h>
 
 typedef struct {
@@ -163,6 +164,7 @@ gennc_status cpu_fetch_stripes(gennc_sim *sim, cpu_stripes first, size_t copies,
 cpu_stripes cpu_stripes_of(const gennc_sim *sim, uint32_t index) {
     const gennc_buffer *buffer = &sim->model->buffers[index];
     const uint32_t neurons = neurons_in(sim, index);
+    assert(neurons > 0);
     const size_t bytes = gennc_type_bytes(buffer->type);
     return (cpu_stripes){((const cpu_engine *)sim->engine)->buffers[index].memory, neurons, bytes,
                          sim->buffers[index].elements / neurons * buffer->batches, neurons * bytes};

@@ -41,18 +41,18 @@ static inline uint64_t cpu_whole_place(const cpu_group *group, uint32_t row) {
 }
 
 // Of one batch instance, on this rank.
-uint64_t cpu_stored_elements(const gennc_sim *sim, uint32_t buffer);
+uint64_t cpu_stored_elements(const gennc_sim *sim, uint32_t index);
 // Notes where whole rows start. The rank's parts of them are not yet known.
-gennc_status cpu_note_whole_rows(gennc_sim *sim, uint32_t group, const uint64_t *start);
+gennc_status cpu_note_whole_rows(gennc_sim *sim, uint32_t index, const uint64_t *start);
 // Makes the snippet's rows to find the rank's parts of them, unless those are known.
 gennc_status cpu_survey_rows(gennc_sim *sim, uint32_t group);
 // The same for one whole row, once it has been done for those before it.
-void cpu_find_own_part(const gennc_sim *sim, uint32_t group, uint32_t row, const uint32_t *post);
+void cpu_find_own_part(const gennc_sim *sim, uint32_t index, uint32_t row, const uint32_t *post);
 void cpu_copy_own_parts(const cpu_group *group, uint32_t first, uint32_t last, cpu_links whole,
                         cpu_links own);
 // Learns where the parts of rows that the rank has belong.
 gennc_status cpu_place_own_rows(gennc_sim *sim, uint32_t group);
-gennc_status cpu_take_own_edges(gennc_sim *sim, uint32_t group);
+gennc_status cpu_take_own_edges(gennc_sim *sim, uint32_t index);
 // As cpu_make_rows, from the snippet.
 bool cpu_make_own_rows(const gennc_sim *sim, uint32_t group, uint32_t first, uint32_t last,
                        cpu_links links);
@@ -87,14 +87,14 @@ gennc_status cpu_merge(gennc_sim *sim, void *values, size_t bytes);
 // The same where ranks may set bits of one byte.
 gennc_status cpu_merge_bits(gennc_sim *sim, uint64_t *words, size_t count);
 gennc_status cpu_agree_on_greatest(gennc_sim *sim, uint64_t *value);
-gennc_status cpu_gather_divided(gennc_sim *sim, uint32_t buffer, uint64_t first, uint64_t count,
+gennc_status cpu_gather_divided(gennc_sim *sim, uint32_t index, uint64_t first, uint64_t count,
                                 void *values);
-void cpu_keep_own_part(const gennc_sim *sim, uint32_t buffer, const void *values);
+void cpu_keep_own_part(const gennc_sim *sim, uint32_t index, const void *values);
 // Whether each rank fills only its own places of it, and leaves the others zero.
 bool cpu_holds_own_samples(const gennc_sim *sim, uint32_t buffer);
 // Of a buffer that is divided, or lacks other ranks' values.
-gennc_status cpu_gather_extremes(gennc_sim *sim, uint32_t buffer, double *least, double *greatest);
-gennc_status cpu_gather_rows(gennc_sim *sim, uint32_t group, gennc_rows rows);
+gennc_status cpu_gather_extremes(gennc_sim *sim, uint32_t index, double *least, double *greatest);
+gennc_status cpu_gather_rows(gennc_sim *sim, uint32_t index, gennc_rows rows);
 
 // exchange.c
 
@@ -105,13 +105,13 @@ typedef struct {
     size_t value_bytes, count, stride;
 } cpu_stripes;
 
-cpu_stripes cpu_stripes_of(const gennc_sim *sim, uint32_t buffer);
+cpu_stripes cpu_stripes_of(const gennc_sim *sim, uint32_t index);
 gennc_status cpu_plan_exchanges(gennc_sim *sim);
 void cpu_free_exchanges(cpu_engine *engine);
 // Gets the other ranks' values in `copies` sets of stripes, `spacing` bytes apart.
 gennc_status cpu_fetch_stripes(gennc_sim *sim, cpu_stripes first, size_t copies, size_t spacing);
 // Gets the other ranks' values of a buffer, if it has one for each neuron and they have changed.
-gennc_status cpu_fetch_buffer(gennc_sim *sim, uint32_t buffer);
+gennc_status cpu_fetch_buffer(gennc_sim *sim, uint32_t index);
 // Before a stint.
 gennc_status cpu_fetch_for_routes(gennc_sim *sim);
 // Between synapses and neurons: totals what routes have added up across their targets.

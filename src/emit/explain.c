@@ -148,7 +148,7 @@ static void explain_pass(Explainer *explainer, const Pass *pass) {
     explain_call(explainer, pass->call);
     if (pass->kind == PASS_FOLD_RANKS)
         text_line(&explainer->out, "      then all ranks reduce %s together", pass->target->name);
-    if (!pass->call && pass->synapses)
+    else if (!pass->call && pass->synapses)
         text_line(&explainer->out, "  %s: %s", pass->synapses->name, deeds[pass->kind]);
     if (pass->kind == PASS_HOST) text_line(&explainer->out, "      on the host");
     if (pass->kind == PASS_ROWS)

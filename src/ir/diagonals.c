@@ -116,7 +116,8 @@ void split_diagonals(Program *program, const Call *call) {
     Splitter splitter = {arena, .kernel = kernel};
     const Job job = {.obstacle = obstacle_to_runs(&splitter, call->shape.synapses->diagonals)};
     kernel->strategies[DECIDE_DIAGONALS] = choose_strategy(program, DECIDE_DIAGONALS, &job);
-    if (!strategy_is(kernel->strategies[DECIDE_DIAGONALS], DIAGONALS_IN_RUNS)) return;
+    if (job.obstacle || !strategy_is(kernel->strategies[DECIDE_DIAGONALS], DIAGONALS_IN_RUNS))
+        return;
     kernel->run_length = splitter.divisor;
     kernel->runs = call->shape.synapses->diagonals / splitter.divisor;
     splitter.varies = arena_allocate(arena, kernel->symbol_count * sizeof(bool));
