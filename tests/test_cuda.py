@@ -290,7 +290,14 @@ def build_with_nvcc(gennc, model, *targets, options=()):
     return result.stderr
 
 
-MODELS = sorted(set((ROOT / "models").rglob("*.gdl")) - set((ROOT / "models/library").iterdir()))
+# nvcc takes seconds for each, so those that have no new kind of kernel are left out.
+PATTERNS = ("*.gdl", "eprop/*.gdl", "benchmarks/*.gdl", "benchmarks/varied/doubles.gdl")
+MODELS = [
+    model
+    for pattern in PATTERNS
+    for model in sorted((ROOT / "models").glob(pattern))
+    if model.stem != "multi_area"
+]
 
 
 @pytest.mark.nvcc

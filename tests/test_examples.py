@@ -39,6 +39,7 @@ def test_example_prints_the_same_on_cuda(gennc, example):
     assert printed == pytest.approx(numbers(gennc.run(example).stdout), rel=1e-2, abs=2e-3)
 
 
+@pytest.mark.repeat
 @pytest.mark.parametrize("name", SHRUNK)
 def test_large_model_runs_when_shrunk(gennc, name):
     one, two = (

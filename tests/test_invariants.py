@@ -113,6 +113,7 @@ def test_threads(noisy):
         assert_same_results(noisy(f"--threads={threads}"), reference)
 
 
+@pytest.mark.repeat
 @pytest.mark.parametrize("change", ["-DSTRIDE=1", "-DSTRANGER=true", "--strategy=targets=wide"])
 def test_change_is_invisible(noisy, change):
     assert_same_results(noisy(change, "--threads=2"), noisy("--threads=1"))

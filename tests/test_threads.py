@@ -16,6 +16,7 @@ SCHEDULES = {"one_lane": "--strategy=lanes=one", "vectors": "--arch=x86-64"}
 
 
 # Two threads share out the batch of 2, and three its blocks.
+@pytest.mark.repeat
 @pytest.mark.parametrize("delay", [0, 2])
 @pytest.mark.parametrize("schedule", SCHEDULES.values(), ids=SCHEDULES)
 def test_simulations_in_one_process_agree(gennc, delay, schedule):
