@@ -2,8 +2,9 @@
 #include "engine.h"
 
 #include <string.h>
+#include <sys/param.h>
 
-enum { RECORD_BYTES = 1 << 20, STEPS_AHEAD = 3 };
+enum { RECORD_BYTES = 1 << 20, STEPS_AHEAD = 3, LINE_WORDS = 8 };
 
 gennc_status cpu_make_recorders(gennc_sim *sim) {
     const gennc_model *model = sim->model;
@@ -28,8 +29,10 @@ static void record_step(const gennc_sim *sim, uint32_t index, cpu_reach instance
     uint64_t *bits =
         engine->recorded[index] + (engine->record_count + done) * model->batch_size * words;
     // A small instance writes to a new line in each step, which another core has cleared.
-    if (engine->record_count + done + STEPS_AHEAD < engine->record_capacity)
-        cpu_fetch_to_write(bits + (STEPS_AHEAD * model->batch_size + instances.begin) * words);
+    const bool has_later = engine->record_count + done + STEPS_AHEAD < engine->record_capacity;
+    for (uint32_t batch = instances.begin; has_later && batch < instances.end;
+         batch += howmany(LINE_WORDS, words))
+        cpu_fetch_to_write(bits + (STEPS_AHEAD * model->batch_size + batch) * words);
     for (uint32_t sender = 0; sender < engine->sender_count; sender++) {
         const uint32_t *spikes =
             cpu_spike_list(state, recording->list, instances.begin, sim->tick + done, sender);
