@@ -82,6 +82,8 @@ void print_bands(Printer *printer) {
     const bool has_bits = printer->kernel->storage == ROWS_BITS;
     const char *pre = is_sweep ? "(uint32_t)row" : "work->stretches[row].neuron";
     if (has_bits) text_line(out, "const vmask targets = live;");
+    if (is_sweep && !printer->kernel->is_pass && is_short(printer->kernel))
+        text_line(out, "UNROLL_BY_4");
     text_line(out, "for (size_t row = top; row < bottom; row++) {");
     if (has_bits)
         text_line(out, "const vmask live = targets & load_bits(gennc_bits_of(work, %s), post);",
